@@ -1,0 +1,39 @@
+import { DateTime } from 'luxon';
+import { DAY, type Period } from './time.ts';
+
+export const PACIFIC = 'America/Los_Angeles';
+
+export function inZone(at: number, zone: string): DateTime {
+  // Naming the locale spares a slow look-up of the system's, and keeps weeks starting on Monday.
+  return DateTime.fromMillis(at, { zone, locale: 'en-US' });
+}
+
+// Zone arithmetic is slow, and nearly every call asks about the same period as the one before.
+const lastPeriods = new Map<string, Period>();
+
+function periodAround(at: number, zone: string, unit: 'day' | 'week' | 'month'): Period {
+  const last = lastPeriods.get(unit + zone);
+  if (last && last.from <= at && at < last.until) return last;
+  const local = inZone(at, zone);
+  const period = { from: local.startOf(unit).toMillis(), until: local.endOf(unit).toMillis() + 1 };
+  lastPeriods.set(unit + zone, period);
+  return period;
+}
+
+/** Google's quota day: midnight to midnight Pacific time, so 23 or 25 hours twice a year. */
+export function quotaDay(at: number): Period {
+  return periodAround(at, PACIFIC, 'day');
+}
+
+export function billingMonth(at: number): Period {
+  return periodAround(at, PACIFIC, 'month');
+}
+
+/** Monday to Sunday. */
+export function weekOf(at: number, zone: string): Period {
+  return periodAround(at, zone, 'week');
+}
+
+export function nextUtcMidnight(at: number): number {
+  return at - (at % DAY) + DAY;
+}

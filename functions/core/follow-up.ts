@@ -1,0 +1,98 @@
+import { type Allowance, evenIntervalMs } from './budget.ts';
+import { nextUtcMidnight } from './calendar.ts';
+import { familyOf } from './causes.ts';
+import type { Target } from './fleet.ts';
+import { OVERDUE_MS, RESET_MARGIN_MS, type Resets } from './recovery.ts';
+import { MINUTE, SECOND, startOfMinute } from './time.ts';
+import { openIncident } from './watch/incident.ts';
+import type { Incident, Trail, Watch } from './watch/model.ts';
+import { isRunLongEnough, WAIT_FOR_OTHERS_MS } from './watch/passes.ts';
+
+/** A probe that would tell something, no earlier than `at`. */
+export interface Wish {
+  at: number;
+  allowance: Allowance;
+  /** Where in a clock minute it must fall. */
+  slot: 'any' | 'late' | 'fresh';
+}
+
+const CONFIRM_GAP_MS = 5 * SECOND;
+const RECOVERY_GAP_MS = 15 * SECOND;
+const RESET_RETRY_MS = 15 * SECOND;
+/** Often enough to notice a raised limit, and to keep the gate's evidence fresh. */
+const SPENT_QUOTA_CHECK_MS = 30 * MINUTE;
+/** Past this, a suspicion is left to routine probes. */
+const CONFIRMING_MS = 10 * MINUTE;
+
+function nextMinute(at: number): number {
+  return startOfMinute(at) + MINUTE;
+}
+
+/** A 429 that names nothing is tried at the start of minutes, where only a daily limit would still refuse. */
+function needsFreshSlot(trail: Trail): boolean {
+  return trail.cause === 'unknown_429' && (trail.passedAt === undefined || trail.streak.refusals >= 3);
+}
+
+function confirmation(trail: Trail): Wish[] {
+  if (trail.failedAt === trail.appFailedAt || trail.seenAt - trail.failedAt > CONFIRMING_MS) return [];
+  const soon = trail.seenAt + CONFIRM_GAP_MS;
+  if (familyOf(trail.cause) === 'burst') return [{ at: soon, allowance: 'confirm', slot: 'any' }];
+  const tested = trail.passes > 0 ? (trail.passedAt ?? 0) : trail.failedAt;
+  return [
+    { at: Math.max(soon, nextMinute(tested)), allowance: 'confirm', slot: needsFreshSlot(trail) ? 'fresh' : 'late' },
+  ];
+}
+
+function resetChecks({ expected, missed }: Resets, trail: Trail): Wish[] {
+  const afterCandidate = (candidate: number, retryMs: number): Wish => {
+    const waited = trail.seenAt - candidate;
+    if (waited < RESET_MARGIN_MS) return { at: candidate + RESET_MARGIN_MS, allowance: 'reset', slot: 'any' };
+    const at = Math.min(trail.seenAt + Math.max(retryMs, 2 * waited), candidate + OVERDUE_MS);
+    return { at, allowance: 'reset', slot: 'any' };
+  };
+  // 00:00 UTC is checked even when no hint points to it. A check that met another fault is soon repeated.
+  const candidates = [...expected, nextUtcMidnight(trail.failedAt - RESET_MARGIN_MS)];
+  const checks = candidates.map((candidate) => afterCandidate(candidate, CONFIRM_GAP_MS));
+  if (missed !== null) checks.push(afterCandidate(missed, RESET_RETRY_MS));
+  return checks.filter(({ at }) => at > trail.seenAt);
+}
+
+function recoveryRun(watch: Watch, incident: Incident, trail: Trail, targetId: string): Wish[] {
+  const { run } = watch;
+  const family = familyOf(incident.cause);
+  const hasPassed = (trail.passedAt ?? 0) > trail.failedAt;
+  // An application's own reports show when its trouble ends.
+  if (!hasPassed || (!run && trail.appFailedAt === trail.failedAt) || (run && run.leader !== targetId)) return [];
+  if (family === 'burst' && run) {
+    const at = isRunLongEnough(watch, incident) ? run.since + WAIT_FOR_OTHERS_MS : 0;
+    return [{ at: Math.max(at, trail.seenAt + RECOVERY_GAP_MS), allowance: 'confirm', slot: 'any' }];
+  }
+  if ((family !== 'minute' && family !== 'spend') || isRunLongEnough(watch, incident)) return [];
+  const at = Math.max(trail.seenAt + CONFIRM_GAP_MS, run ? nextMinute(run.lastAt) : 0);
+  return [{ at, allowance: 'confirm', slot: 'late' }];
+}
+
+/** The probes that a watch wants of one target, besides the routine ones. */
+export function followUps(watch: Watch, targetId: string): Wish[] {
+  const trail = watch.trails[targetId];
+  if (!trail) return [];
+  const incident = openIncident(watch);
+  if (!incident) return confirmation(trail);
+  if (incident.resets) return resetChecks(incident.resets, trail);
+  return trail.maskedBy ? [] : recoveryRun(watch, incident, trail, targetId);
+}
+
+/** The routine probe as the target's own incident reshapes it: rare while a daily quota is gone. */
+export function routineUnder(watch: Watch | undefined, target: Target, routine: Wish, lastSentAt: number): Wish {
+  const incident = watch && openIncident(watch);
+  const trail = watch?.trails[target.id];
+  if (!incident || !trail) return routine;
+  const slot = needsFreshSlot(trail) ? 'fresh' : 'late';
+  if (familyOf(incident.cause) !== 'daily') return { ...routine, slot };
+  const lastAt = Math.max(lastSentAt, trail.failedAt);
+  return {
+    ...routine,
+    at: Math.max(routine.at, lastAt + Math.max(SPENT_QUOTA_CHECK_MS - MINUTE, evenIntervalMs(target))),
+    slot,
+  };
+}

@@ -1,0 +1,38 @@
+import type { Evidence } from './evidence.ts';
+import type { Target } from './fleet.ts';
+import { DAY } from './time.ts';
+
+const KINDS = ['rpd', 'rpm', 'tpm'] as const;
+const STATED_LIMIT_HOLDS_MS = 7 * DAY;
+
+export type LimitKind = (typeof KINDS)[number];
+export type Limits = Pick<Target, LimitKind | 'inputTokens'>;
+/** Limits that replies have stated, each with what the config said at the time. */
+export type StatedLimits = Partial<Record<LimitKind, { value: number; at: number; configured: Target[LimitKind] }>>;
+
+export function isLimitKind(cause: string): cause is LimitKind {
+  return KINDS.includes(cause as LimitKind);
+}
+
+export function noteStatedLimit(stated: StatedLimits, target: Target, { cause, limit, at }: Evidence): StatedLimits {
+  if (!isLimitKind(cause) || !limit) return stated;
+  const { [cause]: _replaced, ...others } = stated;
+  return limit === target[cause] ? others : { ...others, [cause]: { value: limit, at, configured: target[cause] } };
+}
+
+/** A stated limit below the configured one takes over, for seven days or until the config changes. */
+export function withStatedLimits(target: Target, stated: StatedLimits, now: number): Target {
+  return KINDS.reduce((current, kind) => {
+    const limit = stated[kind];
+    if (!limit || limit.configured !== target[kind] || now - limit.at >= STATED_LIMIT_HOLDS_MS) return current;
+    const assumed = kind === 'rpd' ? requestsPerDay(target) : (target[kind] ?? Number.POSITIVE_INFINITY);
+    return limit.value < assumed ? { ...current, [kind]: limit.value } : current;
+  }, target);
+}
+
+const FREE_TIER_RPD = 20;
+
+export function requestsPerDay({ rpd }: Pick<Target, 'rpd'>): number {
+  if (rpd === 'unknown') return FREE_TIER_RPD;
+  return rpd === 'unlimited' ? Number.POSITIVE_INFINITY : rpd;
+}

@@ -1,0 +1,104 @@
+import { type Allowance, affords, capLiftsAt } from './budget.ts';
+import { quotaDay } from './calendar.ts';
+import { needsPerson } from './causes.ts';
+import { scopeOf, type Target } from './fleet.ts';
+import { followUps, routineUnder, type Wish } from './follow-up.ts';
+import { nextRoutineAt } from './routine.ts';
+import { freshSlotFrom, lateSlotFrom } from './slots.ts';
+import type { TargetState } from './target-state.ts';
+import { MINUTE, SECOND, secondOfMinute } from './time.ts';
+import { FRESH_UNTIL_SECOND } from './watch/failures.ts';
+import { openIncident } from './watch/incident.ts';
+import type { Watch } from './watch/model.ts';
+import { LATE_FROM_SECOND } from './watch/passes.ts';
+
+export type Step = { kind: 'probe'; at: number; allowance: Allowance; asked?: boolean } | { kind: 'free'; at: number };
+
+export const FREE_CHECK_MS = 15 * MINUTE;
+const FREE_RETRY_MS = MINUTE;
+const KEYLESS_RETRY_MS = 2 * MINUTE;
+/** Someone may be mending the key right now. */
+const FREE_WHILE_REFUSED_MS = 5 * MINUTE;
+/** Leaves room for a late queue, so that two checks are never over 15 minutes apart. */
+const FREE_SLACK_MS = 30 * SECOND;
+
+function inSlot(target: Target, slot: Wish['slot'], earliest: number): number {
+  if (slot === 'any') return earliest;
+  return slot === 'late' ? lateSlotFrom(target, earliest) : freshSlotFrom(earliest);
+}
+
+function timed(target: Target, state: TargetState, wish: Wish, now: number): number {
+  const at = inSlot(target, wish.slot, Math.max(wish.at, capLiftsAt(target, state.ledger)));
+  if (at >= now || wish.slot === 'any') return at;
+  const second = secondOfMinute(now);
+  const stillFits = wish.slot === 'late' ? second >= LATE_FROM_SECOND : second < FRESH_UNTIL_SECOND;
+  // A job that ran late waits for the slot in the next minute, but only once: the queue may always be this late.
+  return stillFits || now - at >= MINUTE ? at : inSlot(target, wish.slot, now);
+}
+
+function probeSteps(target: Target, state: TargetState, watches: Watch[], now: number): Step[] {
+  if (!target.probe) return [];
+  const { ledger } = state;
+  const lastSentAt = ledger.sentAt.at(-1);
+  const own = watches.find(({ scope }) => scope === scopeOf(target, 'target'));
+  const routine: Wish = {
+    at: nextRoutineAt(target, ledger, now),
+    allowance: 'watch',
+    slot: lastSentAt ? 'late' : 'any',
+  };
+  const wishes = [
+    ...watches.flatMap((watch) => followUps(watch, target.id)),
+    routineUnder(own, target, routine, lastSentAt ?? 0),
+  ];
+  return wishes.flatMap((wish): Step[] => {
+    const { allowance } = wish;
+    const at = timed(target, state, wish, now);
+    if (affords(target, ledger, allowance, Math.max(at, now))) return [{ kind: 'probe', at, allowance }];
+    const tomorrow = lateSlotFrom(target, quotaDay(Math.max(at, now)).until);
+    return allowance === 'watch' ? [{ kind: 'probe', at: tomorrow, allowance }] : [];
+  });
+}
+
+function openedByFreeCheck(watches: Watch[], targetId: string): boolean {
+  return watches.some((watch) => watch.trails[targetId]?.source === 'free' && watch.trails[targetId].passes === 0);
+}
+
+function freeStep(target: Target, state: TargetState, watches: Watch[]): Step {
+  const { at, retry } = state.free;
+  const refusedGap = openedByFreeCheck(watches, target.id) ? FREE_WHILE_REFUSED_MS : FREE_CHECK_MS - FREE_SLACK_MS;
+  const afterProbe = (state.ledger.sentAt.at(-1) ?? Number.NEGATIVE_INFINITY) + FREE_CHECK_MS;
+  return { kind: 'free', at: Math.max(afterProbe, at + (retry ? FREE_RETRY_MS : refusedGap)) };
+}
+
+/** The next request that the target should send, which is due if its time is not after `now`. */
+export function nextStep(target: Target, state: TargetState, watches: Watch[], now: number): Step {
+  // Probes fall due but cannot be sent, so the key is looked for again now and then.
+  const notBefore = state.free.keyless ? state.free.at + KEYLESS_RETRY_MS : 0;
+  const steps = [...probeSteps(target, state, watches, now), freeStep(target, state, watches)].map((step) => {
+    return step.at < notBefore ? { ...step, at: notBefore } : step;
+  });
+  // Among steps that are all due, the first listed wins: a follow-up over a routine probe, and that over a free check.
+  return steps.reduce((best, step) => (Math.max(step.at, now) < Math.max(best.at, now) ? step : best));
+}
+
+/** The request to send because another target's outcome asked for one at `askedAt`, if any is worth it. */
+export function askedStep(
+  target: Target,
+  state: TargetState,
+  watches: Watch[],
+  askedAt: number,
+  now: number,
+): Step | undefined {
+  const lastAt = Math.max(state.ledger.sentAt.at(-1) ?? 0, state.last?.at ?? 0);
+  const incidents = watches.flatMap((watch) => openIncident(watch) ?? []);
+  if (lastAt >= askedAt || now - askedAt > 2 * MINUTE || incidents.some(({ resets }) => resets)) return undefined;
+  if (openedByFreeCheck(watches, target.id)) return state.free.at < askedAt ? { kind: 'free', at: now } : undefined;
+  // Ending an incident that needs a person is worth even a small budget's probe.
+  const allowance = incidents.some(({ cause }) => needsPerson(cause)) ? 'watch' : 'confirm';
+  const allowed = affords(target, state.ledger, allowance, now) && now >= capLiftsAt(target, state.ledger);
+  return allowed ? { kind: 'probe', at: now, allowance, asked: true } : undefined;
+}
+
+export function nextProbeAt(target: Target, state: TargetState, watches: Watch[], now: number): number {
+  return Math.min(...probeSteps(target, state, watches, now).map(({ at }) => at));
+}

@@ -1,0 +1,96 @@
+import { dailyBudget, probesLeft } from './budget.ts';
+import { type Cause, familyOf } from './causes.ts';
+import { kindOf, type Scope, type Target } from './fleet.ts';
+import { withStatedLimits } from './limits.ts';
+import { stepAt } from './ramp.ts';
+import { expectedRecovery } from './recovery.ts';
+import { longestWatchedGapMs } from './tally.ts';
+import type { TargetState } from './target-state.ts';
+import { MINUTE } from './time.ts';
+import { failingSince, lastSpan, openIncident, recoveryAt } from './watch/incident.ts';
+import type { Incident, Watch } from './watch/model.ts';
+
+/** With no tick for this long, the monitor is not running. */
+export const STALE_TICK_MS = 5 * MINUTE;
+
+/** Trouble first. `stale` is a pass too old to speak for now. */
+export const CONDITIONS = ['failing', 'unconfirmed', 'ramping', 'unknown', 'stale', 'passing'] as const;
+export type Condition = (typeof CONDITIONS)[number];
+
+/** Where one target stands. */
+export interface Standing {
+  /** With any lower stated limits applied. */
+  target: Target;
+  condition: Condition;
+  cause: Cause | null;
+  since: number | null;
+  /** How recent that knowledge is. */
+  knownAt: number | null;
+  recoveryAt: number | null;
+  incident: Incident | null;
+  scope: Scope | null;
+  probesLeft: number;
+  budget: number;
+}
+
+type Trouble = Pick<Standing, 'condition'> & Partial<Standing>;
+
+function troubleIn(watch: Watch, target: Target, now: number): Trouble[] {
+  const trail = watch.trails[target.id];
+  const open = openIncident(watch);
+  const coversAll = kindOf(watch.scope) === 'project' || kindOf(watch.scope) === 'account';
+  if (open && (trail || coversAll)) {
+    const knownAt = trail?.seenAt ?? Math.max(...Object.values(watch.trails).map(({ seenAt }) => seenAt));
+    // A per-minute limit's estimate is renewed by every refusal.
+    const renews = trail && !open.resets && ['minute', 'spend'].includes(familyOf(open.cause));
+    const at = renews
+      ? expectedRecovery({ at: trail.failedAt, cause: open.cause, retryAfterSeconds: null })
+      : recoveryAt(open);
+    return [
+      {
+        condition: 'failing',
+        cause: open.cause,
+        since: failingSince(open),
+        knownAt,
+        recoveryAt: at,
+        incident: open,
+        scope: watch.scope,
+      },
+    ];
+  }
+  const { incident } = watch;
+  if (trail) return [{ condition: 'unconfirmed', cause: trail.cause, since: trail.since, knownAt: trail.failedAt }];
+  if (!incident?.endedAt || incident.removed || !lastSpan(incident).targets.includes(target.id)) return [];
+  const isRamping = incident.cause !== 'unreachable' && stepAt(incident.endedAt, now) !== undefined;
+  return isRamping ? [{ condition: 'ramping', cause: incident.cause, since: incident.endedAt, incident }] : [];
+}
+
+function withoutTrouble(target: Target, { last }: TargetState, now: number): Trouble {
+  if (!last) return { condition: 'unknown' };
+  if (last.cause !== 'ok') return { condition: 'unconfirmed', cause: last.cause, since: last.at };
+  return { condition: now - last.at <= longestWatchedGapMs(target) ? 'passing' : 'stale' };
+}
+
+export function byCondition(a: { condition: Condition }, b: { condition: Condition }): number {
+  return CONDITIONS.indexOf(a.condition) - CONDITIONS.indexOf(b.condition);
+}
+
+/** `watches` are those of the scopes that the target lies in. */
+export function standingOf(configured: Target, state: TargetState, watches: Watch[], now: number): Standing {
+  const target = withStatedLimits(configured, state.stated, now);
+  const troubles = watches.flatMap((watch) => troubleIn(watch, target, now));
+  // Of two open incidents, the later is what requests meet now.
+  const [worst] = troubles.toSorted((a, b) => byCondition(a, b) || (b.since ?? 0) - (a.since ?? 0));
+  return {
+    target,
+    cause: null,
+    since: null,
+    knownAt: state.last?.at ?? null,
+    recoveryAt: null,
+    incident: null,
+    scope: null,
+    probesLeft: probesLeft(target, state.ledger, now),
+    budget: dailyBudget(target),
+    ...(worst ?? withoutTrouble(target, state, now)),
+  };
+}

@@ -1,0 +1,72 @@
+import type { Audience } from './audience.ts';
+import { needsPerson } from './causes.ts';
+import { DAY, MINUTE } from './time.ts';
+import { lastNoticeNumber } from './watch/incident.ts';
+import type { Delivery, Incident, Notice } from './watch/model.ts';
+
+export type News = Notice | { kind: 'reminder' | 'unmuted' };
+
+/** The next thing to do for one channel. `note` only records that a mute kept something back. */
+export type Telling =
+  { kind: 'post' } | { kind: 'reply'; news: News } | { kind: 'edit' } | { kind: 'note'; delivery: Delivery };
+
+export const PAGE_AGAIN_MS = 15 * MINUTE;
+
+/** The notices not yet passed on, less those that later ones have overtaken. */
+function untoldNotices(incident: Incident, told: number): Notice[] {
+  const untold = incident.notices.filter(({ number }) => number > told);
+  if (incident.endedAt !== null) return untold.filter(({ kind }) => kind === 'cause' || kind === 'recovered');
+  const relapse = incident.notices.find(({ kind }) => kind === 'relapse')?.number ?? 0;
+  const current = untold.filter(({ number }) => number >= relapse);
+  const isAboutReset = ({ kind }: Notice): boolean => kind === 'missed' || kind === 'overdue' || kind === 'tomorrow';
+  return current.filter(
+    (notice) => !isAboutReset(notice) || (incident.resets && notice === current.findLast(isAboutReset)),
+  );
+}
+
+export function reminderAt(incident: Incident, delivery: Delivery | undefined, audience: Audience): number | undefined {
+  if (!delivery || incident.endedAt !== null || incident.acknowledged || audience.mute) return undefined;
+  if (audience.pages) return delivery.toldAt + PAGE_AGAIN_MS;
+  return needsPerson(incident.cause) ? delivery.toldAt + DAY : undefined;
+}
+
+function underMute(incident: Incident, delivery: Delivery | undefined): Telling | undefined {
+  const known = delivery ?? { message: null, told: 0, toldAt: 0 };
+  if (incident.endedAt === null) return known.held ? undefined : { kind: 'note', delivery: { ...known, held: true } };
+  const told = lastNoticeNumber(incident);
+  return known.told === told ? undefined : { kind: 'note', delivery: { ...known, told, held: false } };
+}
+
+function nextNews(incident: Incident, delivery: Delivery, audience: Audience, now: number): News | undefined {
+  const [notice] = untoldNotices(incident, delivery.told);
+  if (notice) return notice;
+  if (delivery.held && incident.endedAt === null) return { kind: 'unmuted' };
+  return now >= (reminderAt(incident, delivery, audience) ?? Number.POSITIVE_INFINITY)
+    ? { kind: 'reminder' }
+    : undefined;
+}
+
+/** `digest` is that of the incident's message as it would be written now. */
+export function nextTelling(incident: Incident, audience: Audience, digest: string, now: number): Telling | undefined {
+  const delivery = incident.deliveries[audience.channel];
+  const edit: Telling | undefined =
+    delivery?.message && delivery.message.digest !== digest ? { kind: 'edit' } : undefined;
+  // Edits notify nobody, so they go on under a mute.
+  if (audience.mute) return underMute(incident, delivery) ?? edit;
+  if (!delivery) return { kind: 'post' };
+  const news = nextNews(incident, delivery, audience, now);
+  if (delivery.message) return news ? { kind: 'reply', news } : edit;
+  const isUnseen = !delivery.summarised && incident.endedAt === null;
+  return news || isUnseen ? { kind: 'post' } : undefined;
+}
+
+/** Openings and recoveries so far. The paging service is up to date when it has been sent as many. */
+export function pageCount(incident: Incident): number {
+  return 2 * incident.relapses + (incident.endedAt === null ? 1 : 2);
+}
+
+export function isPageDue(incident: Incident, audiences: Audience[]): boolean {
+  if (incident.paged === pageCount(incident)) return false;
+  const awaitsRecovery = incident.endedAt !== null && incident.paged % 2 === 1;
+  return awaitsRecovery || audiences.some(({ pages }) => pages);
+}

@@ -1,0 +1,148 @@
+import { familyOf, isNoisy, needsPerson } from '../causes.ts';
+import type { Failure } from '../evidence.ts';
+import { resetsAfter } from '../recovery.ts';
+import { MINUTE, secondOfMinute, startOfMinute } from '../time.ts';
+import { addNotice, begin, changeCause, lastSpan, MOST_TRAILS, openIncident } from './incident.ts';
+import { inferFromRefusal, isBare } from './inference.ts';
+import type { Incident, Trail, Watch } from './model.ts';
+
+/** Three refused minutes in four. */
+const MINUTE_SCORE = 2.5;
+/** Five failures in a row; at a 5% rate of lone 503s, that happens by chance once in millions of probes. */
+const BURST_SCORE = 5;
+/** The part of it that must be the target's own, so that lone 503s across a large fleet never add up. */
+const OWN_BURST_SCORE = 3;
+const RIVAL_COUNT = 3;
+const RECENT_MS = 5 * MINUTE;
+const SPARSE_MS = 30 * MINUTE;
+export const FRESH_UNTIL_SECOND = 10;
+
+function extendTrail(earlier: Trail | undefined, failure: Failure): Trail {
+  const { at, cause, source } = failure;
+  const streak = { since: at, refusals: 0, fresh: 0 };
+  const trail: Trail = earlier ?? {
+    cause,
+    source,
+    since: at,
+    failedAt: 0,
+    seenAt: at,
+    failures: 0,
+    score: 0,
+    passes: 0,
+    streak,
+  };
+  if (trail.streak.refusals === 0 || failure.partial) trail.streak = streak;
+  if (familyOf(cause) !== 'minute' || startOfMinute(at) > startOfMinute(trail.failedAt)) {
+    trail.failures += 1;
+    trail.score += 1;
+    trail.streak.refusals += 1;
+    if (secondOfMinute(at) < FRESH_UNTIL_SECOND) trail.streak.fresh += 1;
+  }
+  if (source === 'app') trail.appFailedAt = at;
+  // Once the monitor's own request has failed too, an application's success no longer speaks for it.
+  else if (trail.source === 'app') trail.source = source;
+  if (failure.partial) trail.passedAt = at;
+  if (failure.asked) trail.asked = true;
+  return Object.assign(trail, { failedAt: at, seenAt: at, passes: 0, maskedBy: undefined });
+}
+
+function isConfirmed(watch: Watch, trail: Trail, failure: Failure): boolean {
+  if (!isNoisy(failure.cause)) return true;
+  if (familyOf(failure.cause) === 'minute') return trail.score >= MINUTE_SCORE;
+  const witnesses = Object.values(watch.trails).filter(
+    (other) => other !== trail && other.asked && other.passes === 0 && failure.at - other.failedAt < RECENT_MS,
+  );
+  return trail.score >= OWN_BURST_SCORE && trail.score + witnesses.length >= BURST_SCORE;
+}
+
+function open(watch: Watch, trail: Trail, failure: Failure, now: number): void {
+  // The noise that came before a stated fault is not part of it.
+  if (!isNoisy(failure.cause)) Object.assign(trail, { since: failure.at, source: failure.source });
+  for (const [id, other] of Object.entries(watch.trails)) {
+    if (failure.at - other.failedAt >= RECENT_MS) delete watch.trails[id];
+  }
+  const incident = begin(watch, failure, (failure.at - trail.since) / trail.failures > SPARSE_MS, now);
+  if (!isBare(incident)) return;
+  // The opening carries the first inference, which needs no notice of its own.
+  const { notices } = incident;
+  inferFromRefusal(incident, trail, failure);
+  incident.notices = notices;
+}
+
+function takesOver(watch: Watch, incident: Incident, trail: Trail, failure: Failure): boolean {
+  const { cause } = failure;
+  // A reply that names nothing is no news about a limit that another has named, unless it outlasts a short-term one.
+  const tellsNothing = cause === 'unknown_429' && familyOf(incident.cause) === 'daily';
+  if (cause === incident.fault.cause || tellsNothing) {
+    trail.rival = undefined;
+    return false;
+  }
+  if (isNoisy(cause)) {
+    trail.rival = { cause, count: trail.rival?.cause === cause ? trail.rival.count + 1 : 1 };
+    return trail.rival.count >= RIVAL_COUNT;
+  }
+  // Where a project's models fail in different ways, the message does not swing between them.
+  const othersHoldIt = Object.values(watch.trails).some(
+    (other) => other.cause === incident.fault.cause && other.passes === 0,
+  );
+  return trail.cause === incident.fault.cause || !othersHoldIt || (trail.failures === 1 && needsPerson(cause));
+}
+
+/** A target that has kept passing while others fail is not part of their incident any more. */
+function releaseHealthy(watch: Watch, incident: Incident): void {
+  if (familyOf(incident.cause) !== 'burst') return;
+  for (const [id, trail] of Object.entries(watch.trails)) {
+    if (trail.passes < 3) continue;
+    delete watch.trails[id];
+    const span = lastSpan(incident);
+    if (trail.failures === 1 && !trail.asked) span.targets = span.targets.filter((member) => member !== id);
+  }
+}
+
+function sustain(watch: Watch, incident: Incident, trail: Trail, failure: Failure): void {
+  watch.mix = { failures: watch.mix.failures + 1, passes: watch.mix.passes + (watch.run?.passes ?? 0) };
+  watch.run = null;
+  releaseHealthy(watch, incident);
+  const { targets } = lastSpan(incident);
+  if (!targets.includes(failure.target) && targets.length < MOST_TRAILS) targets.push(failure.target);
+  if (takesOver(watch, incident, trail, failure)) {
+    changeCause(incident, failure);
+    Object.assign(trail, { rival: undefined, source: failure.source });
+    return;
+  }
+  if (incident.resets && (failure.cause === 'unknown_429' || familyOf(failure.cause) === 'daily')) {
+    const { resets, news } = resetsAfter(incident.resets, failure);
+    incident.resets = resets;
+    if (news) addNotice(incident, news);
+  }
+  if (isBare(incident) && failure.cause === 'unknown_429') inferFromRefusal(incident, trail, failure);
+}
+
+export function noteFailure(watch: Watch, failure: Failure, now: number): void {
+  const incident = openIncident(watch);
+  if (!watch.trails[failure.target] && Object.keys(watch.trails).length >= MOST_TRAILS) {
+    if (incident) {
+      incident.overflow = true;
+      return;
+    }
+    const [stalest] = Object.entries(watch.trails).toSorted(
+      ([, a], [, b]) => a.score - b.score || a.failedAt - b.failedAt,
+    );
+    if (stalest) delete watch.trails[stalest[0]];
+  }
+  const trail = extendTrail(watch.trails[failure.target], failure);
+  watch.trails[failure.target] = trail;
+  if (incident) sustain(watch, incident, trail, failure);
+  else if (isConfirmed(watch, trail, failure)) open(watch, trail, failure, now);
+  trail.cause = failure.cause;
+}
+
+/** A failure of another scope is neither a pass nor a failure here. */
+export function noteOtherFailure(watch: Watch, trail: Trail, failure: Failure): void {
+  trail.seenAt = failure.at;
+  if (isNoisy(failure.cause) || trail.maskedBy) return;
+  trail.maskedBy = failure.cause;
+  const incident = openIncident(watch);
+  if (!incident) delete watch.trails[failure.target];
+  else if (Object.values(watch.trails).every(({ maskedBy }) => maskedBy)) addNotice(incident, 'masked', failure.cause);
+}

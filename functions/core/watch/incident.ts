@@ -1,0 +1,129 @@
+import { type Cause, familyOf, needsPerson } from '../causes.ts';
+import type { Failure } from '../evidence.ts';
+import { unique } from '../lists.ts';
+import { quantile } from '../numbers.ts';
+import { expectedRecovery, firstResets } from '../recovery.ts';
+import { MINUTE } from '../time.ts';
+import type { Incident, NoticeKind, Span, Watch } from './model.ts';
+
+// The functions that return nothing change a draft, which `judge` and `upkeep` have copied.
+
+export const RELAPSE_WINDOW_MS = 30 * MINUTE;
+/** Keeps a watch far below DynamoDB's 400 KB. */
+export const MOST_TRAILS = 300;
+const MOST_LISTED_TARGETS = 900;
+const MOST_SPANS = 50;
+const FEWEST_FOR_ESTIMATE = 5;
+const MOST_PAST_DURATIONS = 20;
+
+export function openIncident(watch: Watch): Incident | undefined {
+  return watch.incident?.endedAt === null ? watch.incident : undefined;
+}
+
+export function lastSpan(incident: Incident): Span {
+  return incident.spans.at(-1) as Span;
+}
+
+/** When it began to fail this time, whatever causes it has had since. */
+export function failingSince(incident: Incident): number {
+  return (incident.spans.findLast((span) => !span.continues) ?? lastSpan(incident)).from;
+}
+
+export function targetsOf(incident: Incident): string[] {
+  return unique(incident.spans.flatMap((span) => span.targets));
+}
+
+export function lastNoticeNumber(incident: Incident): number {
+  return incident.notices.at(-1)?.number ?? 0;
+}
+
+export function recoveryAt(incident: Incident): number | null {
+  if (incident.clearedAt !== undefined) return incident.clearedAt;
+  if (incident.resets) return incident.resets.expected[0] ?? null;
+  return expectedRecovery({ ...incident.fault, cause: incident.cause });
+}
+
+export function addNotice(incident: Incident, kind: NoticeKind, other?: Cause): void {
+  const notice = { kind, number: lastNoticeNumber(incident) + 1, other };
+  incident.notices = [...incident.notices.filter((earlier) => earlier.kind !== kind), notice];
+}
+
+function addSpan(incident: Incident, span: Span): void {
+  incident.spans.push(span);
+  const listed = (): number => incident.spans.reduce((count, { targets }) => count + targets.length, 0);
+  // An incident that flaps for days merges its oldest spans, which overstates the time lost a little.
+  while (incident.spans.length > MOST_SPANS || (incident.spans.length > 2 && listed() > MOST_LISTED_TARGETS)) {
+    const [first, second] = incident.spans as [Span, Span];
+    incident.spans.splice(0, 2, {
+      ...first,
+      until: second.until,
+      targets: unique([...first.targets, ...second.targets]),
+    });
+  }
+}
+
+function restingOn(fault: Failure): Pick<Incident, 'cause' | 'basis' | 'reason' | 'fault' | 'resets'> {
+  const resets = familyOf(fault.cause) === 'daily' ? firstResets(fault) : null;
+  return { cause: fault.cause, basis: fault.basis, reason: null, fault, resets };
+}
+
+function usualRange(pastDurationsMs: number[]): Incident['usualMs'] {
+  if (pastDurationsMs.length < FEWEST_FOR_ESTIMATE) return null;
+  return [quantile(pastDurationsMs, 0.2) ?? 0, quantile(pastDurationsMs, 0.8) ?? 0];
+}
+
+/** Opens an incident for the watch's trails, or reopens the one that has only just ended. */
+export function begin(watch: Watch, fault: Failure, sparse: boolean, now: number): Incident {
+  const from = Math.min(...Object.values(watch.trails).map((trail) => trail.since));
+  const usualMs = familyOf(fault.cause) === 'burst' ? usualRange(watch.pastDurationsMs) : null;
+  const afresh = { ...restingOn(fault), endedAt: null, sparse, usualMs, acknowledged: null };
+  const earlier = watch.incident;
+  const incident: Incident = earlier
+    ? {
+        ...earlier,
+        ...afresh,
+        relapses: earlier.relapses + 1,
+        removed: false,
+        passedAtCeiling: false,
+        clearedAt: undefined,
+      }
+    : {
+        ...afresh,
+        id: `${watch.scope} ${now}`,
+        openedAt: now,
+        spans: [],
+        relapses: 0,
+        notices: [],
+        deliveries: {},
+        paged: 0,
+      };
+  addSpan(incident, { cause: fault.cause, from, until: null, targets: Object.keys(watch.trails) });
+  if (earlier) addNotice(incident, 'relapse');
+  watch.incident = incident;
+  watch.run = null;
+  watch.mix = { failures: 1, passes: 0 };
+  return incident;
+}
+
+export function changeCause(incident: Incident, fault: Failure): void {
+  const span = lastSpan(incident);
+  addNotice(incident, 'cause', incident.cause);
+  if (needsPerson(fault.cause)) incident.acknowledged = null;
+  span.until = Math.max(span.from, fault.at);
+  addSpan(incident, { cause: fault.cause, from: span.until, until: null, targets: [...span.targets], continues: true });
+  Object.assign(incident, restingOn(fault));
+}
+
+/** `clearAt` is the first of the passes that ended it, `provedAt` the last. */
+export function end(watch: Watch, incident: Incident, times: { clearAt: number; provedAt: number; now: number }): void {
+  const span = lastSpan(incident);
+  span.until = Math.max(span.from, times.clearAt);
+  incident.endedAt = times.now;
+  addNotice(incident, 'recovered');
+  if (familyOf(incident.cause) === 'burst' && !incident.removed) {
+    watch.pastDurationsMs = [...watch.pastDurationsMs, span.until - failingSince(incident)].slice(-MOST_PAST_DURATIONS);
+  }
+  watch.trails = {};
+  watch.run = null;
+  watch.changedAt = times.provedAt;
+}
