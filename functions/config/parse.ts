@@ -1,0 +1,52 @@
+import type { Config } from '../core/fleet.ts';
+import { sum } from '../core/numbers.ts';
+import { redact } from '../core/redact.ts';
+import { dig } from '../core/reply/flatten.ts';
+import { UsageError } from '../core/usage-error.ts';
+import { type ParsedYaml, type Problem, parseYaml } from './document.ts';
+import { resolveConfig } from './resolve.ts';
+import { configSchema } from './schema.ts';
+
+export const MOST_CONFIG_BYTES = 2 * 1024 * 1024;
+const MOST_TARGETS = 5000;
+const MOST_PROBLEMS_SHOWN = 10;
+
+export function refuse(file: string, problems: Problem[]): never {
+  const lines = problems.slice(0, MOST_PROBLEMS_SHOWN).map(({ line, path, message }) => {
+    return `${file}:${line}: ${path.length > 0 ? path.map(String).join('.') : 'the file'} ${message}`;
+  });
+  if (problems.length > lines.length) lines.push(`…and ${problems.length - lines.length} more.`);
+  throw new UsageError(redact(lines.join('\n')));
+}
+
+function valuesOf(mapping: unknown): unknown[] {
+  return typeof mapping === 'object' && mapping !== null ? Object.values(mapping) : [];
+}
+
+/** Checks the config that stands at `root` in a parsed file. */
+export function checkConfig(yaml: ParsedYaml, file: string, root: string[] = []): Config {
+  if (yaml.problems.length > 0) refuse(file, yaml.problems);
+  const data = dig(yaml.data, ...root);
+  // Counted before anything else, since anchors let a small file name millions.
+  const targets = sum(valuesOf(dig(data, 'projects')).map((project) => valuesOf(dig(project, 'models')).length));
+  if (targets > MOST_TARGETS) {
+    const found = targets.toLocaleString('en-US');
+    throw new UsageError(
+      `${file} names ${found} targets, and one monitor watches at most 5,000. Split it between several.`,
+    );
+  }
+  const found: Omit<Problem, 'line'>[] = [];
+  const parsed = configSchema.safeParse(data);
+  found.push(...(parsed.error?.issues ?? []));
+  const config = parsed.data && resolveConfig(parsed.data, (path, message) => found.push({ path, message }));
+  if (config && found.length === 0) return config;
+  const problems = found.map(({ path, message }, index) => {
+    const whole = [...root, ...path];
+    return { line: index < MOST_PROBLEMS_SHOWN ? yaml.lineOf(whole) : 0, path: whole, message };
+  });
+  return refuse(file, problems);
+}
+
+export function parseConfig(text: string, file: string): Config {
+  return checkConfig(parseYaml(text), file);
+}

@@ -1,0 +1,127 @@
+import { IANAZone } from 'luxon';
+import * as z from 'zod';
+import { redact } from '../core/redact.ts';
+import { readCount, readDailyLimit } from './count.ts';
+
+// Every scalar arrives as the text that was typed, so `10.000` is never silently read as ten.
+
+export const RATE_LIMIT_PAGE = 'https://aistudio.google.com/rate-limit';
+
+/** A value that `read` understands; `accepts` finishes the sentence "expected …". */
+export function typed<T>(accepts: string, read: (text: string) => T | undefined): z.ZodType<T> {
+  return z.unknown().transform((input, context) => {
+    const value = typeof input === 'string' ? read(input.trim()) : undefined;
+    if (value !== undefined) return value;
+    const found = typeof input === 'string' && input ? `"${input.slice(0, 200)}"` : 'a list or mapping';
+    const problem = input === undefined ? 'is missing' : input ? `cannot be ${found}` : 'is empty';
+    context.addIssue({ code: 'custom', message: `${problem}; expected ${accepts}` });
+    return z.NEVER;
+  });
+}
+
+const COUNT = 'a whole number above 0, such as 1000, 10,000 or 2M (a dot does not separate thousands)';
+
+export const count = typed(COUNT, readCount);
+export const rateLimit = typed(`${COUNT}, or unlimited`, (text) =>
+  /^(unlimited|unknown)$/i.test(text) ? null : readCount(text),
+);
+export const dailyLimit = typed(
+  `requests a day: ${COUNT}, unlimited or unknown. Google shows your limits only at ${RATE_LIMIT_PAGE}`,
+  readDailyLimit,
+);
+
+export const share = typed('a percentage above 0 and up to 100 with its sign, such as 5%', (text) => {
+  const percent = /^(\d+(?:[.,]\d+)?)\s*%$/.exec(text)?.[1];
+  // A bare 0.05 can only be a share; a bare 5 or 0.5 could be a share, a percentage or a count.
+  const value = percent ? Number(percent.replace(',', '.')) / 100 : Number(/^0?\.[01]\d*$/.exec(text)?.[0]);
+  return value > 0 && value <= 1 ? value : undefined;
+});
+
+export function oneOf<const T extends string>(...choices: T[]): z.ZodType<T> {
+  return typed(`one of ${choices.join(', ')}`, (text) => choices.find((choice) => choice === text.toLowerCase()));
+}
+
+export const flag = typed('true or false', (text) => {
+  if (/^(true|yes|on)$/i.test(text)) return true;
+  return /^(false|no|off)$/i.test(text) ? false : undefined;
+});
+
+export const label = typed('a name of up to 64 letters, digits, spaces, dots, dashes or underscores', readLabel);
+
+export function readLabel(text: string): string | undefined {
+  return /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,63}$/u.test(text) ? text : undefined;
+}
+
+export const MODEL_ID = 'a model ID, such as gemini-3.8-flash';
+
+export function readModel(text: string): string | undefined {
+  const id = text.trim().replace(/^models\//i, '');
+  if (!/^\w[\w.:@/-]{0,99}$/.test(id) || id.includes('..')) return undefined;
+  return /^(gemini|gemma|imagen|veo)-/i.test(id) ? id.toLowerCase() : id;
+}
+
+export const model = typed(MODEL_ID, readModel);
+
+export const variable = typed('the name of an environment variable, never the key itself', (text) => {
+  const name = text.replace(/^\$\{?|\}$/g, '');
+  return /^[A-Za-z_]\w{0,127}$/.test(name) && redact(name) === name ? name : undefined;
+});
+
+export const channel = typed(
+  'a channel ID such as C0123456789, or a name in quotes such as "#alerts" (a bare # starts a comment)',
+  (text) =>
+    /^(?:https:\/\/\S+\/archives\/|<#)?([CGD][A-Z0-9]{1,20})(?:\|[^>]*>|>|\/)?$/.exec(text)?.[1] ??
+    text.match(/^#?([a-z0-9][\w.-]{0,79})$/)?.[1]?.replace(/^/, '#'),
+);
+
+export const mention = typed(
+  'the ID of a user (U0123456789) or a group (S0123456789), or here or channel',
+  (text) => /^(?:<!subteam\^|<[@!]|@)?([UWS][A-Z0-9]{1,20}|here|channel)(?:\|[^>]*)?>?$/.exec(text)?.[1],
+);
+
+export const timezone = typed('a time zone such as Europe/Berlin, America/New_York or UTC', (text) => {
+  if (text.toUpperCase() === 'UTC') return 'UTC';
+  return IANAZone.isValidZone(text)
+    ? new Intl.DateTimeFormat('en', { timeZone: text }).resolvedOptions().timeZone
+    : undefined;
+});
+
+const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
+
+export const weekday = typed('a day of the week, such as Monday', (text) => {
+  const index = WEEKDAYS.findIndex((day) => text.length >= 3 && day.startsWith(text.toLowerCase()));
+  return index < 0 ? undefined : index + 1;
+});
+
+export const hour = typed('a whole hour from 0 to 23, such as 9 or 09:00', (text) => {
+  const [, digits, half] = /^(\d{1,2})(?::00)? ?(am|pm)?$/i.exec(text) ?? [];
+  if (!digits || Number(digits) > (half ? 12 : 23)) return undefined;
+  return half ? (Number(digits) % 12) + (half.toLowerCase() === 'pm' ? 12 : 0) : Number(digits);
+});
+
+function readUrl(text: string): URL | undefined {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url : undefined;
+}
+
+export const webAddress = typed('an http or https address with no password in it', (text) => readUrl(text)?.href);
+
+export const baseUrl = typed(
+  'an address such as https://generativelanguage.googleapis.com, with no key or query in it',
+  (text) => {
+    const url = readUrl(text);
+    if (!url || url.search || url.hash || url.href.length > 300) return undefined;
+    // Google would refuse plain http, but only after the key had crossed the network.
+    return url.protocol === 'http:' && url.hostname.endsWith('.googleapis.com')
+      ? undefined
+      : url.href.replace(/\/+$/, '');
+  },
+);
+
+export const email = typed('an e-mail address', (text) => (z.email().safeParse(text).success ? text : undefined));
+
+// SSM keeps names that start with "aws" or "ssm" for itself.
+export const stackName = typed(
+  'up to 40 letters, digits or dashes, starting with a letter but not with aws or ssm',
+  (text) => (/^(?!aws|ssm)[a-z][a-z0-9-]{0,39}$/i.test(text) ? text : undefined),
+);
