@@ -1,0 +1,17 @@
+/** Secrets are filed by who may read them, so that a function can be granted one folder. */
+export type Folder = 'gemini' | 'slack' | 'inbound';
+
+function folderOf(variable: string): Folder {
+  if (variable === 'SLACK_BOT_TOKEN') return 'slack';
+  return variable === 'SLACK_SIGNING_SECRET' || variable.startsWith('QUOTA_CANARY_TOKEN_') ? 'inbound' : 'gemini';
+}
+
+/** Where in SSM the secret of an environment variable is kept. */
+export function secretPath(stackName: string, variable: string): string {
+  return `/${stackName}/${folderOf(variable)}/${variable}`;
+}
+
+/** Where a stack says what its table and its URL are. */
+export function deploymentPath(stackName: string): string {
+  return `/${stackName}/deployment`;
+}

@@ -1,0 +1,44 @@
+import { SendMessageBatchCommand, type SendMessageBatchRequestEntry, type SQSClient } from '@aws-sdk/client-sqs';
+import pLimit from 'p-limit';
+import { chunks } from '../core/lists.ts';
+import { clamp } from '../core/numbers.ts';
+import { SECOND } from '../core/time.ts';
+
+const BATCH_SIZE = 10;
+const LONGEST_DELAY_SECONDS = 900;
+const PARALLEL_BATCHES = 25;
+const ATTEMPTS = 3;
+
+/** One SQS queue, whose messages are each delayed until their own time. */
+export class DelayQueue {
+  readonly #client: SQSClient;
+  readonly #url: string;
+  readonly #now: () => number;
+
+  constructor(client: SQSClient, url: string, now: () => number) {
+    this.#client = client;
+    this.#url = url;
+    this.#now = now;
+  }
+
+  async send(messages: { at: number }[]): Promise<void> {
+    await pLimit(PARALLEL_BATCHES).map(chunks(messages, BATCH_SIZE), (batch) => this.#sendBatch(batch));
+  }
+
+  async #sendBatch(batch: { at: number }[]): Promise<void> {
+    let entries = batch.map((message, index): SendMessageBatchRequestEntry => {
+      const delay = clamp(Math.ceil((message.at - this.#now()) / SECOND), 0, LONGEST_DELAY_SECONDS);
+      return { Id: String(index), MessageBody: JSON.stringify(message), DelaySeconds: delay };
+    });
+    for (let attempt = 1; ; attempt++) {
+      // A batch can partly fail inside a 200.
+      const { Failed: failed = [] } = await this.#client.send(
+        new SendMessageBatchCommand({ QueueUrl: this.#url, Entries: entries }),
+      );
+      if (failed.length === 0) return;
+      if (attempt === ATTEMPTS)
+        throw new Error(`SQS refused ${failed.length} of ${batch.length} jobs: ${failed[0]?.Code}`);
+      entries = entries.filter(({ Id }) => failed.some((failure) => failure.Id === Id));
+    }
+  }
+}

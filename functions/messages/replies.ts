@@ -1,0 +1,97 @@
+import { needsPerson } from '../core/causes.ts';
+import { STEP_SHARES } from '../core/ramp.ts';
+import type { News } from '../core/telling.ts';
+import { failingSince } from '../core/watch/incident.ts';
+import { basisLine, expectation, findingOf, lastedMs, rampOf, titleOf } from './alert.ts';
+import { type Message, say, sentences } from './blocks.ts';
+import { WORDING } from './causes.ts';
+import { stepRate } from './ramp.ts';
+import { type IncidentView, subjectOf } from './subject.ts';
+import { code, duration, mention } from './text.ts';
+import { adviceLines } from './verdict.ts';
+
+function recovery(view: IncidentView): string {
+  const { incident, scope } = view;
+  const subject = code(subjectOf(scope));
+  const lasted = duration(lastedMs(incident));
+  if (incident.removed)
+    return `⚪ ${subject} was removed from the config after failing for ${lasted}. Whether it recovered is not known.`;
+  if (incident.cause === 'unreachable') return `🟢 The monitor can see ${subject} again, after ${lasted}.`;
+  const proof =
+    incident.fault.source === 'free'
+      ? 'The key and the model’s name are accepted again.'
+      : 'Small requests pass again.';
+  return `🟢 ${subject} recovered after ${lasted} (${WORDING[incident.cause].name}). ${proof} Start step 1: ${stepRate(rampOf(view), 0)}.`;
+}
+
+function linesFor(view: IncidentView, news: News): (string | undefined)[] {
+  const { incident, scope, audience, now } = view;
+  const subject = code(subjectOf(scope));
+  const mentions = audience.mentions.slice(0, 20).map(mention).join(' ');
+  const expected = `*Expected back:* ${expectation(view)}`;
+  const stillFailing = `${subject} is still failing after ${duration(now - failingSince(incident))}: ${WORDING[incident.cause].name}.`;
+  const other = 'other' in news && news.other ? WORDING[news.other].name : 'another fault';
+  switch (news.kind) {
+    case 'recovered':
+      return [recovery(view)];
+    case 'relapse': {
+      const ceiling = `Pause the ramp; its ceiling is now ${stepRate(rampOf(view), STEP_SHARES.length - 1)}.`;
+      return [
+        sentences(
+          mentions,
+          `🔴 ${subject} is failing again: ${WORDING[incident.cause].name}.`,
+          incident.cause !== 'unreachable' && ceiling,
+        ),
+        expected,
+      ];
+    }
+    case 'cause': {
+      const change = incident.reason
+        ? `Correction for ${subject}, first called “${other}”:`
+        : `The cause for ${subject} has changed from “${other}”:`;
+      const lines = [
+        sentences(incident.endedAt === null && mentions, change, `*${titleOf(incident)}*.`),
+        basisLine(view),
+      ];
+      return incident.endedAt === null ? [...lines, expected, adviceLines(findingOf(incident))[0]] : lines;
+    }
+    case 'missed':
+      return [`The earlier reset time has passed, and ${subject} is still refused.`, expected];
+    case 'overdue':
+      return [`The reset is overdue: ${subject} is still refused. Checking again over the next ten minutes.`];
+    case 'tomorrow':
+      return [
+        `The quota of ${subject} did not come back, or was spent again at once. That leaves tomorrow’s reset.`,
+        expected,
+      ];
+    case 'longer':
+      return [`${stillFailing} That is longer than the estimate from past incidents.`];
+    case 'masked':
+      return [
+        `Requests now meet “${other}” first, which has its own alert. Until that clears, the monitor cannot tell whether this has.`,
+      ];
+    case 'unmuted':
+      return [sentences(mentions, `The mute has ended, and ${stillFailing}`), expected];
+    case 'reminder':
+      return [
+        sentences(
+          mentions,
+          `Reminder: ${stillFailing}`,
+          needsPerson(incident.cause) && 'Waiting will not mend it.',
+          'Acknowledge the alert to stop reminders.',
+        ),
+      ];
+  }
+}
+
+/** What people must notice goes in the thread, since an edit notifies nobody. */
+export function replyMessage(view: IncidentView, news: News): Message {
+  return say(...linesFor(view, news));
+}
+
+/** A thread under an old message is out of sight, so these show in the channel too. */
+export function showsInChannel({ incident, audience }: IncidentView, { kind }: News): boolean {
+  if (kind === 'reminder') return !audience.pages;
+  if (kind === 'cause') return incident.endedAt === null && needsPerson(incident.cause);
+  return kind === 'recovered' || kind === 'relapse' || kind === 'unmuted';
+}

@@ -1,0 +1,51 @@
+import { groupBy } from '../core/lists.ts';
+import type { Direction, Entry, Summary } from '../core/storm.ts';
+import { buttons, context, header, type Message, section, sentences } from './blocks.ts';
+import { WORDING } from './causes.ts';
+import { subjectOf } from './subject.ts';
+import { code, counted, listed, mention, number, when } from './text.ts';
+
+const NAMES_SHOWN = 8;
+
+function groupLines(entries: Entry[], zone: string): (string | undefined)[] {
+  const [{ cause, ended }] = entries as [Entry];
+  const names = listed(
+    entries.map(({ scope }) => code(subjectOf(scope))),
+    NAMES_SHOWN,
+  );
+  if (ended) return [`🟢 *${number(entries.length)} recovered* from ${WORDING[cause].name}: ${names}`];
+  const latest = Math.max(...entries.map(({ recoveryAt }) => recoveryAt ?? 0));
+  const isDated = cause === 'rpd' || cause === 'tpd';
+  return [
+    `🔴 *${number(entries.length)} × ${WORDING[cause].title}:* ${names}`,
+    sentences(isDated && latest > 0 && `Expected back by ${when(latest, zone)}.`, WORDING[cause].advice[0]),
+  ];
+}
+
+/** One message for all that happened in a channel while too much was happening. */
+export function summaryMessage(summary: Summary, direction: Direction, channel: string, zone: string): Message {
+  const { entries, unlisted, acknowledgedBy } = summary;
+  const total = entries.length + unlisted;
+  const stillFailing = entries.some(({ ended }) => !ended);
+  const title =
+    direction === 'failing' ? counted(total, 'more incident') : counted(total, 'more recovery', 'more recoveries');
+  const mentions = summary.mentions.map(mention).join(' ');
+  const groups = [...groupBy(entries, ({ cause, ended }) => `${ended} ${cause}`).values()];
+  const ordered = groups.toSorted((a, b) => Number(a[0]?.ended) - Number(b[0]?.ended) || b.length - a.length);
+  return {
+    text: sentences(mentions, `${title}, summarised so that the channel stays readable.`),
+    blocks: [
+      ...header(`${stillFailing ? '🔴' : '🟢'} ${title}`),
+      ...section(sentences(mentions, `Too many for a message each, starting ${when(summary.startedAt, zone)}.`)),
+      ...ordered.flatMap((group) => section(...groupLines(group, zone))),
+      ...section(unlisted > 0 && `Another ${number(unlisted)} are not listed.`),
+      ...(stillFailing && !acknowledgedBy
+        ? buttons({ id: 'acknowledge_all', label: 'Acknowledge all', value: channel })
+        : []),
+      ...context(
+        acknowledgedBy && `Acknowledged by ${mention(acknowledgedBy)}.`,
+        '`/quota status` shows where each stands now, and `/quota ramp TARGET` how to bring its traffic back.',
+      ),
+    ],
+  };
+}

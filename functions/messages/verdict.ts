@@ -1,0 +1,89 @@
+import { quotaDay } from '../core/calendar.ts';
+import { type Basis, type Cause, familyOf } from '../core/causes.ts';
+import { expectedRecovery, firstResets, type Resets } from '../core/recovery.ts';
+import { clip } from '../core/redact.ts';
+import type { Verdict } from '../core/reply/classify.ts';
+import { SECOND } from '../core/time.ts';
+import { bullets, sentences } from './blocks.ts';
+import { RAISE_TIER, WORDING } from './causes.ts';
+import { code, duration, number, when } from './text.ts';
+
+// The parts that an alert, a check and an explanation all have.
+
+export interface Finding {
+  cause: Cause;
+  basis: Basis;
+  reply: Verdict & { at: number };
+  resets?: Resets | null;
+}
+
+function resetName(at: number): string {
+  return quotaDay(at).from === at ? 'midnight Pacific time' : 'Google’s retry hint';
+}
+
+function dailyOutlook({ expected, missed }: Resets, zone: string): string {
+  const [earlier, later] = expected;
+  if (earlier === undefined)
+    return `Overdue: the reset was due ${when(missed ?? 0, zone)}. Checking again for ten minutes.`;
+  if (later === undefined) return `*${when(earlier, zone)}* (${resetName(earlier)}).`;
+  return `Plan for *${when(later, zone)}* (${resetName(later)}). It may clear ${when(earlier, zone)} (${resetName(earlier)}).`;
+}
+
+/** When it should clear. */
+export function outlook({ cause, reply, resets }: Finding, zone: string): string {
+  if (cause === 'unknown_429' && resets) return `If it is the daily quota: ${dailyOutlook(resets, zone)}`;
+  if (cause === 'spend_cap')
+    return `When the cap is raised, or else about ${when(expectedRecovery({ ...reply, cause }) ?? 0, zone)}.`;
+  const hint = reply.retryAfterSeconds === null ? null : duration(reply.retryAfterSeconds * SECOND);
+  switch (familyOf(cause)) {
+    case 'daily':
+      return dailyOutlook(resets ?? firstResets(reply), zone);
+    case 'minute':
+      if (cause === 'unknown_429')
+        return sentences(
+          'Not known: the reply does not say if the limit is a minute’s or a day’s.',
+          hint && `It asks for a wait of ${hint}.`,
+        );
+      return sentences(
+        (reply.retryAfterSeconds ?? 0) > 60 ? 'After traffic slows.' : 'Within a minute *after traffic slows*.',
+        hint && `Google asked for a wait of ${hint}.`,
+      );
+    case 'spend':
+      return 'Within 10 minutes *after spending slows*.';
+    case 'person':
+      return 'Not by waiting: someone must act.';
+    case 'burst':
+      return cause === 'unreachable' ? 'Not known.' : 'Google gives no time.';
+  }
+}
+
+export function limitLine({ cause, basis, reply }: Finding): string | undefined {
+  const { unit } = WORDING[cause];
+  if (reply.limit === null)
+    return basis === 'stated' && unit ? `${unit}, stated by Google without a number.` : undefined;
+  return `${sentences(number(reply.limit), unit)}, stated by Google${cause === 'unknown_429' ? ' without its window' : ''}.`;
+}
+
+export function adviceLines({ cause, basis }: Finding): string[] {
+  const [first = '', ...rest] = WORDING[cause].advice;
+  // Nobody should pay for a higher tier on the strength of an inference.
+  return bullets([sentences(first, familyOf(cause) === 'daily' && basis === 'stated' && RAISE_TIER), ...rest]);
+}
+
+export function quotedReply(reply: Verdict & { status?: number | null }): string {
+  const parts = [
+    reply.status && `HTTP ${reply.status}`,
+    reply.quotaId && code(reply.quotaId),
+    reply.message && code(shortened(reply.message)),
+  ];
+  return parts.filter(Boolean).join(' · ');
+}
+
+/** Drops the sentences that every quota refusal carries, which would push the telling ones out of sight. */
+function shortened(message: string): string {
+  const telling = message.replace(
+    /(?:For more information on this error|To monitor your current usage), head to: \S+ ?/g,
+    '',
+  );
+  return clip(telling, 300);
+}

@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import type { Due, Key, Range, Row, Table } from './table.ts';
+
+/** A new value, and when its job should next run: `null` for never, left out for no change. */
+export interface Write<T> {
+  value: T;
+  dueAt?: number | null;
+  stuckSince?: number | null;
+}
+
+interface Home<T> {
+  table: Table;
+  now(): number;
+  keepMs: number;
+  empty(id: string): T;
+}
+
+export const MOST_CONFLICTS = 100;
+
+/** One row, as last read or written through this handle. */
+export class Item<T> {
+  readonly #home: Home<T>;
+  readonly #key: Key;
+  #row: Row | undefined;
+  value: T;
+
+  constructor(home: Home<T>, key: Key, row: Row | undefined) {
+    this.#home = home;
+    this.#key = key;
+    this.#row = row;
+    this.value = row ? JSON.parse(row.data) : home.empty(key.sk);
+  }
+
+  get id(): string {
+    return this.#key.sk;
+  }
+
+  get exists(): boolean {
+    return this.#row !== undefined;
+  }
+
+  get due(): Due | null {
+    return this.#row?.due ?? null;
+  }
+
+  async reload(): Promise<void> {
+    this.#row = await this.#home.table.get(this.#key);
+    this.value = this.#row ? JSON.parse(this.#row.data) : this.#home.empty(this.id);
+  }
+
+  #dueAfter({ dueAt = this.due?.at ?? null, stuckSince = this.due?.stuckSince ?? null }: Write<T>): Due | null {
+    if (dueAt === null) return null;
+    // An unchanged time leaves the index alone, which saves two of the write's three units.
+    const setAt = dueAt === this.due?.at ? this.due.setAt : this.#home.now();
+    return { at: dueAt, setAt, ...(stuckSince !== null && { stuckSince }) };
+  }
+
+  /** Writes unless someone else has since; then it reloads, and says so. */
+  async tryWrite(write: Write<T>): Promise<boolean> {
+    const { table, now, keepMs } = this.#home;
+    const revision = randomUUID().slice(-17);
+    const row = {
+      ...this.#key,
+      data: JSON.stringify(write.value),
+      revision,
+      due: this.#dueAfter(write),
+      expiresAt: now() + keepMs,
+    };
+    if (!(await table.put(row, this.#row?.revision ?? null))) {
+      await this.reload();
+      return false;
+    }
+    this.#row = row;
+    this.value = write.value;
+    return true;
+  }
+
+  /** Applies `decide` to the latest value, again if a rival wrote first. Says whether it wrote. */
+  async change(decide: (value: T) => Write<T> | undefined): Promise<boolean> {
+    for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+      const write = decide(this.value);
+      if (!write) return false;
+      if (await this.tryWrite(write)) return true;
+    }
+    throw new Error(`Gave up on ${this.#key.pk} ${this.id} after ${MOST_CONFLICTS} conflicting writes.`);
+  }
+}
+
+/** The rows of one partition, all of one type. */
+export class Collection<T> {
+  readonly #home: Home<T>;
+  readonly #pk: string;
+
+  constructor(pk: string, home: Home<T>) {
+    this.#pk = pk;
+    this.#home = home;
+  }
+
+  async open(id: string): Promise<Item<T>> {
+    const key = { pk: this.#pk, sk: id };
+    return new Item(this.#home, key, await this.#home.table.get(key));
+  }
+
+  async read(id: string): Promise<T> {
+    return (await this.open(id)).value;
+  }
+
+  /** Writes only if there is no such row yet, and says whether it did. */
+  async create(id: string, write: Write<T>): Promise<boolean> {
+    return new Item(this.#home, { pk: this.#pk, sk: id }, undefined).tryWrite(write);
+  }
+
+  async *items(range?: Range): AsyncIterable<Item<T>> {
+    for await (const row of this.#home.table.query(this.#pk, range)) {
+      // DynamoDB deletes expired rows late.
+      if (row.expiresAt > this.#home.now()) yield new Item(this.#home, { pk: row.pk, sk: row.sk }, row);
+    }
+  }
+
+  async all(range?: Range): Promise<Map<string, T>> {
+    const values = new Map<string, T>();
+    for await (const { id, value } of this.items(range)) values.set(id, value);
+    return values;
+  }
+}
