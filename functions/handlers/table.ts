@@ -1,0 +1,5 @@
+import { DynamoTable, dynamoClient } from '../store/dynamo.ts';
+import { openStore } from '../store/store.ts';
+import { environment, now } from './services.ts';
+
+export const store = openStore(new DynamoTable(dynamoClient(), environment.TABLE_NAME), now);

@@ -1,0 +1,40 @@
+import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
+import { redact } from '../core/redact.ts';
+import { parseJson } from '../core/reply/flatten.ts';
+import { messageOf } from '../core/usage-error.ts';
+import type { Queued } from '../jobs/job.ts';
+import { runJob } from '../jobs/run-job.ts';
+import type { Runtime } from '../jobs/runtime.ts';
+import { SlackChat } from '../slack/web.ts';
+import { environment, fleet, log, now, queue, secrets } from './services.ts';
+import { store } from './table.ts';
+
+const runtime: Runtime = {
+  fleet: fleet(),
+  store,
+  queue,
+  chat: new SlackChat({ token: () => secrets.get('SLACK_BOT_TOKEN'), apiUrl: environment.SLACK_API_URL, fetch }),
+  page: async (page) => (await import('../aws/pager.ts')).publish(environment.PAGE_TOPIC_ARN, page),
+  secret: (name) => secrets.get(name),
+  fetch,
+  now,
+  log,
+};
+
+/** Serves both queues. Each job of a batch succeeds or fails alone. */
+export async function handler({ Records: records }: SQSEvent): Promise<SQSBatchResponse> {
+  const jobs = records.map(({ body }) => parseJson(body) as Queued | undefined);
+  const keyNames = jobs.flatMap(
+    (queued) => (queued?.job?.kind === 'probe' && runtime.fleet.target(queued.job.target)?.keyNames) || [],
+  );
+  // One call for the whole batch. If it fails, each job asks again and reports that.
+  await secrets.load(keyNames).catch(() => undefined);
+  const results = await Promise.allSettled(jobs.map(async (queued) => runJob(runtime, queued as Queued)));
+  const batchItemFailures = records.flatMap(({ messageId }, index) => {
+    const result = results[index];
+    if (result?.status !== 'rejected') return [];
+    log({ event: 'failure', what: `${jobs[index]?.job?.kind} job`, error: redact(messageOf(result.reason)) });
+    return [{ itemIdentifier: messageId }];
+  });
+  return { batchItemFailures };
+}

@@ -1,0 +1,30 @@
+import type { Context } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { type Target, tokenName } from '../core/fleet.ts';
+import { clip, redact } from '../core/redact.ts';
+import { isSameSecret } from '../slack/signature.ts';
+import type { Host } from './host.ts';
+
+export function unauthorised(): HTTPException {
+  return new HTTPException(401, { message: 'Send the project’s own token as "Authorization: Bearer TOKEN".' });
+}
+
+export function bearerToken(c: Context): string {
+  const token = /^Bearer +(\S+)\s*$/i.exec(c.req.header('authorization') ?? '')?.[1];
+  if (!token) throw unauthorised();
+  return token;
+}
+
+/** The target, if `token` opens its project. To a stranger, a project that does not exist looks like any other. */
+export async function openTarget(host: Host, token: string, project: string, model: string): Promise<Target> {
+  const targets = host.fleet().within(`project:${project}`);
+  const expected = targets.length > 0 ? (await host.secret(tokenName(project)))?.trim() : undefined;
+  if (!expected || !isSameSecret(token, expected)) throw unauthorised();
+  const name = model.replace(/^models\//, '').toLowerCase();
+  const target = targets.find((candidate) => candidate.model.toLowerCase() === name);
+  if (target) return target;
+  const watched = targets.slice(0, 20).map((candidate) => candidate.model);
+  throw new HTTPException(404, {
+    message: `${project} has no watched model "${clip(redact(model), 100)}". It has: ${watched.join(', ')}.`,
+  });
+}

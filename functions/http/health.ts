@@ -1,0 +1,11 @@
+import type { Context } from 'hono';
+import { STALE_TICK_MS } from '../core/standing.ts';
+import { iso } from '../core/time.ts';
+import { ONLY } from '../store/store.ts';
+import type { Host } from './host.ts';
+
+export async function healthRoute(host: Host, c: Context): Promise<Response> {
+  const { at, undelivered } = await (await host.store()).ticks.read(ONLY);
+  const ok = host.now() - at <= STALE_TICK_MS;
+  return c.json({ ok, lastTickAt: iso(at || null), undelivered }, ok ? 200 : 503);
+}

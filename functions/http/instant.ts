@@ -1,0 +1,20 @@
+import { redactVerdict } from '../core/evidence.ts';
+import { classifyPasted } from '../core/reply/classify.ts';
+import { type Message, say } from '../messages/blocks.ts';
+import { explanation } from '../messages/finding.ts';
+import { echo, helpMessage } from '../messages/help.ts';
+import type { Host } from './host.ts';
+
+/** The answers that need nothing stored. `word` is the first word of `text`. */
+export function instantAnswer(word: string, text: string, host: Host): Message {
+  if (/^(help|\?|--?help)$/i.test(word)) return helpMessage();
+  const command = /^explain\b:?/i.exec(text)?.[0] ?? '';
+  const pasted = text
+    .slice(command.length)
+    .trim()
+    .replace(/^`+|(?<!`)`{1,3}$/g, '');
+  if (!pasted) return say('Paste the error after the command: `/quota explain 429 RESOURCE_EXHAUSTED …`');
+  const verdict = classifyPasted(pasted, {}, host.now());
+  if (!verdict && !command) return helpMessage(`${echo(word)} is not a command.`);
+  return explanation(verdict && redactVerdict(verdict), host.fleet().config.timezone, host.now());
+}

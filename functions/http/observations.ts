@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import type { Context } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import * as z from 'zod/mini';
+import { redactVerdict } from '../core/evidence.ts';
+import { groupBy } from '../core/lists.ts';
+import { classify, plainVerdict } from '../core/reply/classify.ts';
+import { parseJson } from '../core/reply/flatten.ts';
+import { HOUR, MINUTE } from '../core/time.ts';
+import { isOwnMistake, type Sighting } from '../core/traffic.ts';
+import { bearerToken, openTarget } from './access.ts';
+import type { Host } from './host.ts';
+
+const MOST_REPORTS = 100;
+/** Older reports would raise alarms about what is long over. */
+const OLDEST_MS = HOUR;
+const LARGEST_SKEW_MS = 5 * MINUTE;
+
+const whole = (error: string, least: number, most: number): z.ZodMiniType<number> =>
+  z.int({ error }).check(z.gte(least, { error }), z.lte(most, { error }));
+
+const reportSchema = z.object(
+  {
+    project: z.string({ error: 'must be the project’s name in the config' }),
+    model: z.string({ error: 'must be the model’s name' }),
+    status: whole('must be an HTTP status from 200 to 599, as a number', 200, 599),
+    body: z.nullish(
+      z.union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())], {
+        error: 'must be the reply as a string',
+      }),
+    ),
+    count: z.nullish(whole('must be a whole number from 1 to 10,000,000', 1, 10_000_000)),
+    at: z.nullish(
+      z.iso.datetime({ offset: true, error: 'must be an ISO 8601 time with its zone, such as 2027-01-02T09:30:00Z' }),
+    ),
+    retryAfter: z.nullish(z.union([z.string(), z.number()], { error: 'must be the Retry-After header' })),
+  },
+  { error: 'must be an object with project, model and status' },
+);
+type Report = z.output<typeof reportSchema>;
+
+function refuse(status: 400 | 413, message: string): never {
+  throw new HTTPException(status, { message });
+}
+
+function readReports(text: string): Report[] {
+  const json = parseJson(text);
+  if (json === undefined) refuse(400, 'The body is not JSON.');
+  const all = [json].flat();
+  if (all.length > MOST_REPORTS)
+    refuse(413, `That is ${all.length} reports, and a request may hold ${MOST_REPORTS}. Use "count" for repeats.`);
+  if (all.length === 0) refuse(400, 'The list holds no report.');
+  return all.map((report, index) => {
+    const { data, error } = reportSchema.safeParse(report);
+    return (
+      data ??
+      refuse(400, `Report ${index + 1}: ${[...(error?.issues[0]?.path ?? []), error?.issues[0]?.message].join(' ')}.`)
+    );
+  });
+}
+
+function toSighting(report: Report, target: string, token: string, now: number): Sighting {
+  const { status, count, retryAfter } = report;
+  const at = report.at ? Date.parse(report.at) : now;
+  if (at > now + LARGEST_SKEW_MS)
+    refuse(400, `"at" is ${report.at}, which is in the future. Check the clock and the time zone.`);
+  const body = typeof report.body === 'string' ? report.body : JSON.stringify(report.body ?? undefined);
+  const verdict =
+    status < 300 && !body
+      ? plainVerdict('ok')
+      : classify({ status, body: body ?? '', retryAfter: retryAfter?.toString() }, at);
+  // A success's body is the application's output, which is not ours to judge or keep.
+  const judged =
+    status < 300 && verdict.basis === 'unknown' && verdict.cause === 'server_error' ? plainVerdict('ok') : verdict;
+  return { ...redactVerdict(judged, [token]), target, at: Math.min(at, now), source: 'app', status, count: count ?? 1 };
+}
+
+/** Takes all of a request's reports or none. */
+export async function observationsRoute(host: Host, c: Context): Promise<Response> {
+  const token = bearerToken(c);
+  const reports = readReports(await c.req.text());
+  const now = host.now();
+  const sightings: Sighting[] = [];
+  for (const report of reports) {
+    const target = await openTarget(host, token, report.project, report.model);
+    sightings.push(toSighting(report, target.id, token, now));
+  }
+  const useful = sightings.filter((sighting) => !isOwnMistake(sighting) && now - sighting.at < OLDEST_MS);
+  const jobs = [...groupBy(useful, ({ target }) => target)].map(([target, own]) => {
+    return {
+      job: { kind: 'observe' as const, id: randomUUID().slice(-12), target, sightings: own },
+      at: now,
+      depth: 0,
+    };
+  });
+  await host.queue.send(jobs);
+  return c.json({ accepted: useful.length, ignored: sightings.length - useful.length }, 202);
+}

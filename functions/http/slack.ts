@@ -1,0 +1,83 @@
+import { createHash } from 'node:crypto';
+import type { Context } from 'hono';
+import { clip, redact } from '../core/redact.ts';
+import { dig, parseJson } from '../core/reply/flatten.ts';
+import { messageOf } from '../core/usage-error.ts';
+import { type Asker, COMMANDS, type Job } from '../jobs/job.ts';
+import { ACTIONS, type Message, say } from '../messages/blocks.ts';
+import { isResponseUrl } from '../slack/respond.ts';
+import { isSameSecret, isTimely, sign } from '../slack/signature.ts';
+import type { Host } from './host.ts';
+
+const ARGUMENTS_LENGTH = 500;
+const NOT_QUEUED = '⚠️ The monitor could not take that on. This says nothing about Gemini. Please try again.';
+
+async function isSigned(host: Host, c: Context, body: Uint8Array): Promise<boolean> {
+  const timestamp = c.req.header('x-slack-request-timestamp') ?? '';
+  const signature = c.req.header('x-slack-signature');
+  if (!signature || !isTimely(timestamp, host.now())) return false;
+  const secret = (await host.secret('SLACK_SIGNING_SECRET'))?.trim();
+  return Boolean(secret) && isSameSecret(signature, sign(secret ?? '', timestamp, body));
+}
+
+/** Undoes what Slack does to typed text: links round dotted names, and escaped signs. */
+function asTyped(text: string): string {
+  return text
+    .replace(/<(?:https?:\/\/|mailto:)[^<>|]*\|([^<>]*)>|<(https?:\/\/[^<>|]*)>/g, '$1$2')
+    .replaceAll('&lt;', '<')
+    .replaceAll('&gt;', '>')
+    .replaceAll('&amp;', '&')
+    .trim();
+}
+
+function askerOf(host: Host, id: string, user: unknown, url: unknown): Asker {
+  const responseUrl = typeof url === 'string' && isResponseUrl(url, host.slackApiUrl) ? url : null;
+  return { id, user: typeof user === 'string' && /^\w{1,30}$/.test(user) ? user : 'unknown', responseUrl };
+}
+
+async function queued(host: Host, job: Job): Promise<boolean> {
+  try {
+    await host.queue.send([{ job, at: host.now(), depth: 0 }]);
+    return true;
+  } catch (error) {
+    host.log({ event: 'failure', what: 'queueing a command', error: messageOf(error) });
+    return false;
+  }
+}
+
+async function onCommand(host: Host, form: URLSearchParams, id: string): Promise<Message | undefined> {
+  const text = asTyped(form.get('text') ?? '');
+  const word = /^\S*/.exec(text)?.[0] ?? '';
+  const name = text === '' ? 'status' : COMMANDS.find((command) => command === word.toLowerCase());
+  // Whatever may be a pasted error is answered here and now, so that it never reaches a queue.
+  if (!name) return (await import('./instant.ts')).instantAnswer(word, text, host);
+  const asker = askerOf(host, id, form.get('user_id'), form.get('response_url'));
+  if (!asker.responseUrl) return say('That request has no Slack address to answer to, so nothing was done.');
+  const typed = clip(redact(text.slice(word.length)).replace(/\s+/g, ' ').trim(), ARGUMENTS_LENGTH);
+  return (await queued(host, { kind: 'command', asker, name, text: typed })) ? undefined : say(NOT_QUEUED);
+}
+
+async function onClick(host: Host, payload: unknown, id: string): Promise<void> {
+  const action = ACTIONS.find((known) => known === dig(payload, 'actions', 0, 'action_id'));
+  const value = dig(payload, 'actions', 0, 'value');
+  if (!action || typeof value !== 'string') return;
+  const asker = askerOf(host, id, dig(payload, 'user', 'id'), dig(payload, 'response_url'));
+  // Slack ignores the body of the answer to a click, and shows a warning only for a failed request.
+  if (!(await queued(host, { kind: 'click', asker, action, value }))) throw new Error('The click could not be queued.');
+}
+
+/** Checks the signature, queues the work and answers. It waits for neither Gemini nor Slack. */
+export async function slackRoute(host: Host, c: Context): Promise<Response> {
+  const body = Buffer.from(await c.req.arrayBuffer());
+  if (!(await isSigned(host, c, body)))
+    return c.json({ error: 'The request is not signed by Slack, or the signature is stale.' }, 401);
+  const form = new URLSearchParams(body.toString());
+  // A redelivery has the same body, and may have a new timestamp.
+  const id = createHash('sha256').update(body).digest('hex').slice(0, 32);
+  const payload = form.get('payload');
+  if (payload !== null) await onClick(host, parseJson(payload), id);
+  const message = payload === null && form.has('command') ? await onCommand(host, form, id) : undefined;
+  return message
+    ? c.json({ response_type: 'ephemeral', text: message.text, blocks: message.blocks })
+    : c.body(null, 200);
+}

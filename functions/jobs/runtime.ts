@@ -1,0 +1,76 @@
+import type { Cause } from '../core/causes.ts';
+import type { Fleet, Target } from '../core/fleet.ts';
+import { SECOND } from '../core/time.ts';
+import type { Chat } from '../slack/chat.ts';
+import type { Item } from '../store/collection.ts';
+import type { Told } from '../store/records.ts';
+import type { Store } from '../store/store.ts';
+import type { Job, Queue } from './job.ts';
+
+export type LogEvent =
+  | (Told & { channel: string })
+  | { event: 'refusal'; target: string; cause: Cause; status: number | null }
+  | { event: 'unconfirmed'; target: string; cause: Cause }
+  | { event: 'tick'; due: number; undelivered: number }
+  | { event: 'failure'; what: string; error: string };
+
+/** An opening or a recovery, for a paging service. */
+export interface Page {
+  state: 'opened' | 'recovered';
+  /** The same for an opening and its recovery. */
+  incident: string;
+  title: string;
+  cause: Cause;
+  targets: string[];
+  since: string;
+  recoveryAt: string | null;
+}
+
+/** All that a host gives the jobs. */
+export interface Runtime {
+  fleet: Fleet;
+  store: Store;
+  queue: Queue;
+  chat: Chat;
+  page: ((page: Page) => Promise<void>) | null;
+  fetch: typeof fetch;
+  /** `undefined` if there is no such secret. Throws if it cannot be looked up. */
+  secret(name: string): Promise<string | undefined>;
+  now(): number;
+  log(event: LogEvent): void;
+}
+
+export type Context = Runtime & { depth: number };
+
+/** Lambda stops a chain at about 16 invocations. */
+const LONGEST_CHAIN = 8;
+/** Anything later is left to a tick. */
+const FOLLOW_UP_WITHIN_MS = 90 * SECOND;
+const CLOCK_SKEW_MS = 2 * SECOND;
+
+/** Queues a job that is due soon. It only saves time: the row's own mark brings a tick to it anyway. */
+export async function followUp(context: Context, job: Job, at: number | null = context.now()): Promise<void> {
+  // The step from a probe to its message is always allowed, or an alert could wait a minute for a tick.
+  const longest = job.kind === 'probe' ? LONGEST_CHAIN : LONGEST_CHAIN + 2;
+  if (at === null || at - context.now() > FOLLOW_UP_WITHIN_MS || context.depth >= longest) return;
+  await context.queue.send([{ job, at, depth: context.depth + 1 }]);
+}
+
+/** Whether a job's row wants it now. Jobs come twice and early; one that is only a moment early is queued again. */
+export async function isDue(context: Context, job: Job & { replan?: boolean }, item: Item<unknown>): Promise<boolean> {
+  const waitMs = (item.due?.at ?? Number.POSITIVE_INFINITY) - context.now();
+  if (job.replan || waitMs <= 0) return true;
+  if (waitMs < CLOCK_SKEW_MS) await followUp(context, job, item.due?.at);
+  return false;
+}
+
+export async function keyOf(
+  { secret }: Pick<Runtime, 'secret'>,
+  target: Pick<Target, 'keyNames'>,
+): Promise<string | undefined> {
+  for (const name of target.keyNames) {
+    const key = (await secret(name))?.trim();
+    if (key) return key;
+  }
+  return undefined;
+}

@@ -1,0 +1,94 @@
+import { createHash } from 'node:crypto';
+import { affectedTargets } from '../core/audience.ts';
+import type { News, Telling } from '../core/telling.ts';
+import { lastNoticeNumber, lastSpan, recoveryAt } from '../core/watch/incident.ts';
+import type { Delivery, Posted, Watch } from '../core/watch/model.ts';
+import { alertMessage } from '../messages/alert.ts';
+import type { Message } from '../messages/blocks.ts';
+import { replyMessage, showsInChannel } from '../messages/replies.ts';
+import type { IncidentView } from '../messages/subject.ts';
+import type { Refusal, Result } from './deliver.ts';
+import type { Context } from './runtime.ts';
+import { joinsSummary } from './summary.ts';
+
+// The sends that tell one channel about one incident.
+
+export function digestOf({ text, blocks }: Message): string {
+  return createHash('sha256')
+    .update(JSON.stringify([text, blocks]))
+    .digest('base64')
+    .slice(0, 12);
+}
+
+export function targetIds({ fleet, scope, incident }: Pick<IncidentView, 'fleet' | 'scope' | 'incident'>): string[] {
+  const affected = affectedTargets(fleet, scope, incident).map(({ id }) => id);
+  return affected.length > 0 ? affected : lastSpan(incident).targets;
+}
+
+function recording({ incident, audience }: IncidentView, change: Partial<Delivery>): (watch: Watch) => Watch {
+  return (watch) => {
+    if (watch.incident?.id !== incident.id) return watch;
+    const { deliveries } = watch.incident;
+    const delivery = { message: null, told: 0, toldAt: 0, ...deliveries[audience.channel], ...change };
+    return { ...watch, incident: { ...watch.incident, deliveries: { ...deliveries, [audience.channel]: delivery } } };
+  };
+}
+
+function logTold(context: Context, view: IncidentView, event: 'alert' | 'update' | 'resolved'): void {
+  const { incident, audience } = view;
+  const common = { channel: audience.channel, targets: targetIds(view) };
+  context.log(
+    event === 'resolved'
+      ? { event, ...common }
+      : { event, ...common, cause: incident.cause, recoveryAt: recoveryAt(incident) },
+  );
+}
+
+/** Forgetting a message that is gone makes the next round post a new one. */
+function unlessGone(view: IncidentView, refusal: Refusal): Result<Watch> {
+  return refusal.gone ? recording(view, { message: null, summarised: false }) : refusal;
+}
+
+async function postAlert(context: Context, view: IncidentView): Promise<Result<Watch>> {
+  const { incident, audience, now } = view;
+  const upToDate = { told: lastNoticeNumber(incident), toldAt: now, held: false };
+  if (await joinsSummary(context, view, targetIds(view))) return recording(view, { ...upToDate, summarised: true });
+  const message = alertMessage(view);
+  const sent = await context.chat.post(audience.channel, message);
+  if (!sent.ok) return sent;
+  if (incident.endedAt === null || !incident.deliveries[audience.channel]?.toldAt) logTold(context, view, 'alert');
+  if (incident.endedAt !== null) logTold(context, view, 'resolved');
+  return recording(view, { ...upToDate, message: { channel: sent.channel, ts: sent.ts, digest: digestOf(message) } });
+}
+
+async function reply(context: Context, view: IncidentView, parent: Posted, news: News): Promise<Result<Watch>> {
+  const callsForAttention =
+    ['relapse', 'reminder', 'unmuted'].includes(news.kind) ||
+    (news.kind === 'cause' && view.audience.mentions.length > 0);
+  const done = recording(view, {
+    ...('number' in news && { told: news.number }),
+    ...(callsForAttention && { toldAt: view.now, held: false }),
+  });
+  const opensOrEnds = news.kind === 'recovered' || news.kind === 'relapse';
+  if (opensOrEnds && (await joinsSummary(context, view, targetIds(view)))) return done;
+  const thread = { ts: parent.ts, broadcast: showsInChannel(view, news) };
+  const sent = await context.chat.post(parent.channel, replyMessage(view, news), thread);
+  if (!sent.ok) return unlessGone(view, sent);
+  logTold(context, view, news.kind === 'recovered' ? 'resolved' : 'update');
+  return done;
+}
+
+async function edit(context: Context, view: IncidentView, posted: Posted): Promise<Result<Watch>> {
+  const message = alertMessage(view);
+  const sent = await context.chat.edit(posted.channel, posted.ts, message);
+  if (!sent.ok) return unlessGone(view, sent);
+  if (view.incident.endedAt === null) logTold(context, view, 'update');
+  return recording(view, { message: { ...posted, digest: digestOf(message) } });
+}
+
+export async function tell(context: Context, view: IncidentView, telling: Telling): Promise<Result<Watch>> {
+  if (telling.kind === 'note') return recording(view, telling.delivery);
+  const posted = view.incident.deliveries[view.audience.channel]?.message;
+  if (telling.kind === 'post' || !posted) return postAlert(context, view);
+  return telling.kind === 'reply' ? reply(context, view, posted, telling.news) : edit(context, view, posted);
+}

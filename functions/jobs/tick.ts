@@ -1,0 +1,77 @@
+import type { Scope } from '../core/fleet.ts';
+import { STALE_TICK_MS } from '../core/standing.ts';
+import { HOUR, MINUTE, type Period, SECOND, WEEK } from '../core/time.ts';
+import { messageOf } from '../core/usage-error.ts';
+import type { TickRecord } from '../store/records.ts';
+import { ONLY } from '../store/store.ts';
+import type { Due, Key } from '../store/table.ts';
+import type { Job, Queued } from './job.ts';
+import type { Runtime } from './runtime.ts';
+
+type Ticker = Pick<Runtime, 'fleet' | 'store' | 'queue' | 'fetch' | 'now' | 'log'>;
+
+/** Two ticks can be almost two minutes apart. */
+const LOOK_AHEAD_MS = 2 * MINUTE;
+const INDEX_LAG_MS = 5 * SECOND;
+/** A job this late has probably died. */
+const OVERDUE_MS = 15 * SECOND;
+const UNDELIVERED_MS = 5 * MINUTE;
+const SWEEP_EVERY_MS = HOUR;
+const GAPS_KEPT_MS = 3 * WEEK;
+const MOST_GAPS = 60;
+
+function jobFor({ pk, sk }: Key): Job {
+  if (pk === 'target') return { kind: 'probe', target: sk };
+  if (pk === 'watch') return { kind: 'notify', scope: sk as Scope };
+  if (pk === 'channel') return { kind: 'summary', channel: sk };
+  return pk === 'post' ? { kind: 'post', id: sk } : { kind: 'report' };
+}
+
+/** Each row is within sight of two ticks, and queueing it twice would nearly double the cost. */
+function wasQueued(due: Due, lastTickAt: number, now: number): boolean {
+  return due.at <= lastTickAt + LOOK_AHEAD_MS && due.setAt < lastTickAt - INDEX_LAG_MS && due.at > now - OVERDUE_MS;
+}
+
+function gapsAfter(last: TickRecord, now: number): Period[] {
+  const stopped = last.at > 0 && now - last.at > STALE_TICK_MS ? [{ from: last.at + MINUTE, until: now }] : [];
+  return [...last.gaps, ...stopped].filter(({ until }) => now - until < GAPS_KEPT_MS).slice(-MOST_GAPS);
+}
+
+async function heartbeat({ fleet, fetch, log }: Ticker): Promise<void> {
+  const url = fleet.config.heartbeatUrl;
+  if (!url) return;
+  // The address is often the only secret of a heartbeat service, so it is never logged.
+  const fail = (error: string): void => log({ event: 'failure', what: 'heartbeat', error: error.replaceAll(url, '') });
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(3 * SECOND) });
+    await response.body?.cancel();
+    if (!response.ok) fail(`HTTP ${response.status}`);
+  } catch (error) {
+    fail(messageOf(error));
+  }
+}
+
+/** Queues what falls due in the next two minutes. After a `restart`, nothing that was queued before is still queued. */
+export async function tick(runtime: Ticker, restart = false): Promise<void> {
+  const { store, fleet } = runtime;
+  const now = runtime.now();
+  const [item, rows] = await Promise.all([store.ticks.open(ONLY), store.table.due(now + LOOK_AHEAD_MS)]);
+  const last = item.value;
+  const toQueue = rows.filter(({ due }) => restart || !wasQueued(due, last.at, now));
+  const jobs = toQueue.map((row): Queued => ({ job: jobFor(row), at: row.due.at, depth: 0 }));
+  const { fingerprint } = fleet.config;
+  const everything = restart || last.fingerprint !== fingerprint;
+  const sweeps = everything || now - last.sweptAt >= SWEEP_EVERY_MS;
+  if (sweeps) jobs.push({ job: { kind: 'sweep', everything }, at: now, depth: 0 });
+  await runtime.queue.send(jobs);
+  const waiting = rows.filter(({ due }) => now - (due.stuckSince ?? due.at) >= UNDELIVERED_MS);
+  // Just after a stop, all is overdue because nothing ran.
+  const undelivered = waiting.filter(
+    ({ pk, due }) => pk !== 'target' && (due.stuckSince || now - last.at < STALE_TICK_MS),
+  ).length;
+  await item.tryWrite({
+    value: { at: now, fingerprint, sweptAt: sweeps ? now : last.sweptAt, undelivered, gaps: gapsAfter(last, now) },
+  });
+  runtime.log({ event: 'tick', due: jobs.length, undelivered });
+  if (waiting.length === 0) await heartbeat(runtime);
+}
