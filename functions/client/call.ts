@@ -1,0 +1,39 @@
+import { dig, parseJson } from '../core/reply/flatten.ts';
+
+export type FetchInput = Parameters<typeof fetch>[0];
+
+const MODEL_IN_PATH =
+  /\/models\/([\w.-]{1,100}):(?:generateContent|streamGenerateContent|embedContent|batchEmbedContents)(?:\?|$)/;
+const MODEL_IN_BODY = /\/(?:interactions|chat\/completions|openai\/embeddings)(?:\?|$)/;
+
+function urlOf(input: FetchInput): string {
+  return input instanceof Request ? input.url : String(input);
+}
+
+function modelInBody(body: string): string | undefined {
+  // Most clients put it first, which spares parsing a large prompt.
+  const model = /^\{\s*"model":\s*"([^"\\]{1,100})"/.exec(body)?.[1] ?? dig(parseJson(body), 'model');
+  return typeof model === 'string' && /^[\w.:@/-]{1,100}$/.test(model) ? model.replace(/^models\//, '') : undefined;
+}
+
+/** The model whose quota a request spends; `undefined` for any other request, such as an upload. */
+export function modelOf(
+  input: FetchInput,
+  init: RequestInit | undefined,
+): string | undefined | Promise<string | undefined> {
+  const url = urlOf(input);
+  if (!MODEL_IN_BODY.test(url)) return MODEL_IN_PATH.exec(url)?.[1];
+  if (typeof init?.body === 'string') return modelInBody(init.body);
+  return input instanceof Request && input.body && !init?.body ? input.clone().text().then(modelInBody) : undefined;
+}
+
+export function canResend(init: RequestInit | undefined): boolean {
+  const body: unknown = init?.body;
+  return typeof body !== 'object' || body === null || !(Symbol.asyncIterator in body || 'getReader' in body);
+}
+
+export function keysOf(input: FetchInput, init: RequestInit | undefined): (string | undefined)[] {
+  const headers = new Headers(init?.headers ?? (input instanceof Request ? input.headers : undefined));
+  const inQuery = /[?&]key=([^&]+)/.exec(urlOf(input))?.[1];
+  return [headers.get('x-goog-api-key') ?? undefined, headers.get('authorization')?.replace(/^Bearer /i, ''), inQuery];
+}

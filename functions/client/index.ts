@@ -1,0 +1,102 @@
+import { MINUTE, SECOND } from '../core/time.ts';
+import { canResend, type FetchInput, keysOf, modelOf } from './call.ts';
+import { type Clock, sleep, systemClock } from './clock.ts';
+import { Gate } from './gate.ts';
+import { callMonitor, type Monitor } from './monitor.ts';
+import { isRetried, readRefusal } from './refusal.ts';
+import { Reporter } from './reporter.ts';
+
+export type { Cause } from '../core/causes.ts';
+export type { Clock } from './clock.ts';
+export { GateError } from './gate.ts';
+
+export interface CanaryOptions {
+  /** The monitor's address. */
+  url: string;
+  /** The project's name in the monitor's config. */
+  project: string;
+  /** The value of that project's `QUOTA_CANARY_TOKEN_…`. */
+  token: string;
+  /** Requests sent for one call, at most. Default 4. */
+  maxAttempts?: number;
+  /** The time that one call may spend waiting, at the gate and between attempts together. Default 2 minutes. */
+  maxWaitMs?: number;
+  /** Names this process among those that share a ramp. Random by default. */
+  clientId?: string;
+  /** Told when the monitor cannot be reached or refuses the token. Calls go on regardless. */
+  onError?: (error: Error) => void;
+  fetch?: typeof fetch;
+  clock?: Clock;
+}
+
+export type CanaryFetch = typeof fetch & {
+  /** Sends the reports that are still waiting. Await it before a short-lived process ends. */
+  flush(): Promise<void>;
+};
+
+const FIRST_BACKOFF_MS = 2 * SECOND;
+const LONGEST_BACKOFF_MS = MINUTE;
+/** Google's hint is rounded down. */
+const HINT_MARGIN_MS = SECOND;
+
+function retryDelayMs(attempt: number, hintSeconds: number | null, random: number): number {
+  const backoffMs = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 4 ** (attempt - 1));
+  return hintSeconds === null
+    ? backoffMs * (0.5 + random)
+    : hintSeconds * SECOND + HINT_MARGIN_MS + random * Math.min(backoffMs, 10 * SECOND);
+}
+
+/** A `fetch` for Gemini calls that reports what they meet, follows the monitor's gate, and is the one retry layer. */
+export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
+  const { url, project, token, onError, maxAttempts = 4, maxWaitMs = 2 * MINUTE, clock = systemClock } = options;
+  // Taken now, so that the wrapper can itself be installed as the global `fetch`.
+  const send = options.fetch ?? globalThis.fetch.bind(globalThis);
+  const clientId = options.clientId ?? clock.random().toString(36).slice(2, 12);
+  const monitor: Monitor = {
+    project,
+    clientId,
+    clock,
+    call: (path, body) => callMonitor({ url, token, onError, fetch: send }, path, body),
+  };
+  const models = new Map<string, { gate: Gate; reporter: Reporter }>();
+
+  async function canaryFetch(input: FetchInput, init?: RequestInit): Promise<Response> {
+    const model = await modelOf(input, init);
+    if (model === undefined) return send(input, init);
+    const { gate, reporter } = models.get(model) ?? {
+      gate: new Gate(monitor, model),
+      reporter: new Reporter(monitor, model),
+    };
+    models.set(model, { gate, reporter });
+    const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
+    let waitLeftMs = maxWaitMs;
+    for (let attempt = 1; ; attempt++) {
+      signal?.throwIfAborted();
+      const readyAt = clock.now();
+      if (!gate.isOpen()) await gate.admit(readyAt + waitLeftMs, signal);
+      const sentAt = clock.now();
+      // A network error is thrown on untouched: the request may have been served.
+      const response = await send(input instanceof Request ? input.clone() : input, init);
+      if (response.ok) reporter.add({ status: 200, cause: 'ok', sentAt });
+      if (response.status < 400) return response;
+      const { verdict, seen } = await readRefusal(response, keysOf(input, init), { sentAt, now: clock.now() });
+      if (seen) reporter.add(seen);
+      const delayMs = retryDelayMs(attempt, verdict.retryAfterSeconds, clock.random());
+      waitLeftMs -= sentAt - readyAt + delayMs;
+      if (
+        verdict.cause === 'ok' ||
+        !isRetried(verdict.cause) ||
+        !(attempt < maxAttempts) ||
+        waitLeftMs < 0 ||
+        !canResend(init)
+      )
+        return response;
+      await sleep(clock, delayMs, signal);
+    }
+  }
+
+  const flush = async (): Promise<void> => {
+    await Promise.all([...models.values()].map(({ reporter }) => reporter.flush()));
+  };
+  return Object.assign(canaryFetch, { flush });
+}

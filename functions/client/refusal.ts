@@ -1,0 +1,59 @@
+import { type Cause, familyOf } from '../core/causes.ts';
+import { redact } from '../core/redact.ts';
+import { classify, type Verdict } from '../core/reply/classify.ts';
+import { dig } from '../core/reply/flatten.ts';
+import { readFrames } from '../core/reply/frames.ts';
+import type { Seen } from './reporter.ts';
+
+const MOST_BODY_CHARACTERS = 8000;
+
+/** Refused before any work was done, and likely to pass soon. After a 500 or a 504 the request may have been served. */
+export function isRetried(cause: Cause): boolean {
+  return familyOf(cause) === 'minute' || cause === 'overloaded';
+}
+
+function isGooglesOwn(body: string): boolean {
+  const error = dig(readFrames(body)[0], 'error');
+  const fields = Object.keys(error ?? {})
+    .sort()
+    .join();
+  const isEnvelope = /^[A-Z_]+$/.test(String(dig(error, 'status') ?? 'none'));
+  return isEnvelope || (fields === 'code,message' && /^[a-z_]+$/.test(String(dig(error, 'code'))));
+}
+
+/** A gateway's error, or a 5xx, may quote the prompt, so of those only the name and size of the quota are passed on. */
+function bodyToReport(status: number, body: string, verdict: Verdict): string | undefined {
+  if (status < 500 && isGooglesOwn(body)) return JSON.stringify(readFrames(body)[0]);
+  return verdict.quotaId
+    ? JSON.stringify({ quotaId: verdict.quotaId, quotaValue: verdict.limit ?? undefined })
+    : undefined;
+}
+
+/** Reads a copy of a refusal, and leaves the response itself for the application. */
+export async function readRefusal(
+  response: Response,
+  keys: (string | undefined)[],
+  times: { sentAt: number; now: number },
+): Promise<{ verdict: Verdict; seen: Seen | undefined }> {
+  const { status } = response;
+  const body = await response
+    .clone()
+    .text()
+    .catch(() => '');
+  const retryAfter = response.headers.get('retry-after') ?? undefined;
+  const verdict = classify({ status, body, retryAfter }, times.now);
+  const { cause } = verdict;
+  // The error for a bad request often quotes it.
+  if (cause === 'bad_request' || cause === 'tool_quota') return { verdict, seen: undefined };
+  const reported = bodyToReport(status, body, verdict);
+  return {
+    verdict,
+    seen: {
+      status,
+      cause,
+      sentAt: times.sentAt,
+      retryAfter,
+      body: reported && redact(reported, keys).slice(0, MOST_BODY_CHARACTERS),
+    },
+  };
+}
