@@ -1,0 +1,28 @@
+import { readFileSync, statSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { UsageError } from '../../functions/core/usage-error.ts';
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission is denied',
+};
+
+/** UTF-8, or whatever a byte-order mark says. */
+export function decode(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes, 'utf-8');
+}
+
+export function tooLarge(name: string, mostBytes: number): UsageError {
+  return new UsageError(`${name} is over the limit of ${mostBytes / 1024 / 1024} MB.`);
+}
+
+export function readText(path: string, mostBytes: number): string {
+  try {
+    if (statSync(path).size > mostBytes) throw tooLarge(path, mostBytes);
+    return decode(readFileSync(path));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw code ? new UsageError(`Cannot read ${path}: ${REASONS[code] ?? code}.`) : error;
+  }
+}

@@ -1,0 +1,63 @@
+import type { Fleet } from '../../functions/core/fleet.ts';
+import { redact } from '../../functions/core/redact.ts';
+import { MINUTE } from '../../functions/core/time.ts';
+import { messageOf } from '../../functions/core/usage-error.ts';
+import { createApp } from '../../functions/http/app.ts';
+import { runJob } from '../../functions/jobs/run-job.ts';
+import type { LogEvent, Runtime } from '../../functions/jobs/runtime.ts';
+import { tick } from '../../functions/jobs/tick.ts';
+import type { Chat } from '../../functions/slack/chat.ts';
+import { openStore } from '../../functions/store/store.ts';
+import type { Table } from '../../functions/store/table.ts';
+import type { Listening } from './listen.ts';
+import { serve } from './serve.ts';
+import { TimerQueue } from './timer-queue.ts';
+
+export interface MonitorOptions {
+  fleet: Fleet;
+  table: Table;
+  chat: Chat;
+  env: NodeJS.ProcessEnv;
+  port: number;
+  log(event: LogEvent): void;
+}
+
+/** The whole monitor in this process, on the real clock. */
+export async function startMonitor({ fleet, table, chat, env, port, log }: MonitorOptions): Promise<Listening> {
+  const now = (): number => Date.now();
+  const fail = (what: string, error: unknown): void => log({ event: 'failure', what, error: redact(messageOf(error)) });
+  const queue = new TimerQueue(
+    (queued) => runJob(runtime, queued),
+    ({ job }, error) => fail(`${job.kind} job`, error),
+  );
+  const store = openStore(table, now);
+  const runtime: Runtime = {
+    fleet,
+    store,
+    queue,
+    chat,
+    page: null,
+    fetch,
+    secret: async (name) => env[name],
+    now,
+    log,
+  };
+  const app = createApp({
+    ...runtime,
+    fleet: () => fleet,
+    store: async () => store,
+    slackApiUrl: env.SLACK_API_URL || undefined,
+  });
+  // Listening comes first, so that a port in use stops the start before any quota is spent.
+  const server = await serve(app.fetch, port);
+  await tick(runtime, true);
+  const ticker = setInterval(() => tick(runtime).catch((error) => fail('tick', error)), MINUTE);
+  return {
+    url: server.url,
+    async close(): Promise<void> {
+      clearInterval(ticker);
+      await server.close();
+      await queue.stop();
+    },
+  };
+}

@@ -1,0 +1,103 @@
+import type { Cause } from '../../functions/core/causes.ts';
+import type { Target } from '../../functions/core/fleet.ts';
+import { MINUTE, SECOND, startOfMinute } from '../../functions/core/time.ts';
+import type { Met } from './weather.ts';
+
+export interface Canned {
+  status: number;
+  body: object;
+}
+
+export type Subject = Pick<Target, 'model' | 'rpd' | 'rpm' | 'tpm'>;
+
+const OVER_QUOTA = 'You exceeded your current quota, please check your plan and billing details.';
+
+function error(code: number, status: string, message: string, details?: object[]): Canned {
+  return { status: code, body: { error: { code, message, status, details } } };
+}
+
+function detail(type: string, fields: object): object {
+  return { '@type': `type.googleapis.com/google.rpc.${type}`, ...fields };
+}
+
+function exhausted(message: string, details?: object[]): Canned {
+  return error(429, 'RESOURCE_EXHAUSTED', message, details);
+}
+
+function quotaFor(cause: Cause, { rpd, rpm, tpm }: Subject): [id: string, metric: string, limit: number] | undefined {
+  const tokens = 'generate_content_paid_tier_input_token_count';
+  const quotas: Partial<Record<Cause, [string, string, number]>> = {
+    rpm: ['GenerateRequestsPerMinutePerProjectPerModel', 'generate_requests_per_model', rpm ?? 1000],
+    tpm: ['GenerateContentInputTokensPerModelPerMinute', tokens, tpm ?? 1_000_000],
+    ipm: ['GenerateImagesPerMinutePerProjectPerModel', 'generate_images_per_model', 20],
+    rpd: [
+      'GenerateRequestsPerDayPerProjectPerModel',
+      'generate_requests_per_model_per_day',
+      typeof rpd === 'number' ? rpd : rpd === 'unknown' ? 20 : 1_000_000,
+    ],
+    tpd: ['GenerateContentInputTokensPerModelPerDay', tokens, 50_000_000],
+    no_quota: ['GenerateRequestsPerMinutePerProjectPerModel-FreeTier', 'generate_content_free_tier_requests', 0],
+    tool_quota: ['FileStorageBytesPerProject', 'file_storage_bytes', 2 ** 34],
+  };
+  return quotas[cause];
+}
+
+function quotaRefusal([quotaId, name, limit]: [string, string, number], model: string, waitMs: number): Canned {
+  const quotaMetric = `generativelanguage.googleapis.com/${name}`;
+  // Google leaves a zero limit out, and rounds the delay down.
+  const violation = {
+    quotaMetric,
+    quotaId,
+    quotaDimensions: { location: 'global', model },
+    quotaValue: limit ? String(limit) : undefined,
+  };
+  const message = `${OVER_QUOTA}\n* Quota exceeded for metric: ${quotaMetric}, limit: ${limit}, model: ${model}\nPlease retry in ${waitMs / SECOND}s.`;
+  return exhausted(message, [
+    detail('QuotaFailure', { violations: [violation] }),
+    detail('RetryInfo', { retryDelay: `${Math.floor(waitMs / SECOND)}s` }),
+  ]);
+}
+
+function otherRefusal(cause: Cause, model: string, key: string): Canned | undefined {
+  const refusals: Partial<Record<Cause, Canned>> = {
+    short_term: {
+      status: 429,
+      body: { error: { code: 'rate_limit_exceeded', message: 'The per-minute or per-second limit was exceeded.' } },
+    },
+    spend_window: exhausted('You exceeded your spend-based rate limit.'),
+    spend_cap: exhausted('Your project has exceeded its monthly spending cap.'),
+    billing: error(402, 'RESOURCE_EXHAUSTED', 'Your prepayment credits are depleted.'),
+    auth: error(400, 'INVALID_ARGUMENT', 'API key not valid.', [detail('ErrorInfo', { reason: 'API_KEY_INVALID' })]),
+    // Google really does echo the key here.
+    permission: error(403, 'PERMISSION_DENIED', `Consumer 'api_key:${key}' has been suspended.`),
+    region: error(400, 'FAILED_PRECONDITION', 'User location is not supported for the API use.'),
+    model_not_found: error(404, 'NOT_FOUND', `models/${model} is not found for API version v1beta.`),
+    bad_request: error(400, 'INVALID_ARGUMENT', 'Request contains an invalid argument.'),
+    overloaded: error(503, 'UNAVAILABLE', 'This model is currently experiencing high demand.'),
+    server_error: error(500, 'INTERNAL', 'An internal error has occurred.'),
+  };
+  return refusals[cause];
+}
+
+/** The reply that Gemini gives to a request that meets a fault. */
+export function refusalFor(met: Met, subject: Subject, key: string, now: number): Canned {
+  const unnamed = exhausted('Resource has been exhausted (e.g. check quota).');
+  const quota = quotaFor(met.cause, subject);
+  const hintAt = met.hintAt !== undefined && met.hintAt > now ? met.hintAt : startOfMinute(now) + MINUTE;
+  const named =
+    (quota ? quotaRefusal(quota, subject.model, hintAt - now) : otherRefusal(met.cause, subject.model, key)) ?? unnamed;
+  return met.bare && named.status === 429 ? unnamed : named;
+}
+
+export function successFor(path: string, model: string, id: number): object {
+  if (path.endsWith(':embedContent')) return { embedding: { values: [0.01, -0.02] } };
+  if (path.endsWith('/interactions'))
+    return { id: `sandbox-${id}`, status: 'incomplete', model, steps: [], usage: { total_tokens: 2 } };
+  if (path.endsWith('/completions'))
+    return { id: `sandbox-${id}`, choices: [{ finish_reason: 'length', message: { role: 'assistant' } }] };
+  return {
+    candidates: [{ content: {}, finishReason: 'MAX_TOKENS' }],
+    modelVersion: model,
+    responseId: `sandbox-${id}`,
+  };
+}

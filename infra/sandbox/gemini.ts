@@ -1,0 +1,70 @@
+import { isAboutCaller, type Outcome } from '../../functions/core/causes.ts';
+import type { Fleet } from '../../functions/core/fleet.ts';
+import { dig, parseJson } from '../../functions/core/reply/flatten.ts';
+import { type Canned, refusalFor, successFor } from './gemini-replies.ts';
+import type { StandIn } from './stand-in.ts';
+import type { Fault, Weather } from './weather.ts';
+
+/** A request that could spend quota, and the cause that its reply shows. */
+export interface Spent {
+  at: number;
+  target: string;
+  cause: Outcome;
+}
+
+const KEY_PREFIX = 'sandbox-key-';
+
+/** Quota belongs to a project, which the stand-in knows by its key. */
+export function sandboxKey(project: string): string {
+  return KEY_PREFIX + encodeURIComponent(project);
+}
+
+/** `models.get` answers 200 through every fault but these. */
+function stopsFreeCalls({ cause }: Fault): boolean {
+  return isAboutCaller(cause) || cause === 'model_not_found' || cause === 'unreachable';
+}
+
+function json({ status, body }: Canned): Response {
+  return new Response(JSON.stringify(body), { status, headers: { 'content-type': 'application/json' } });
+}
+
+export function geminiStandIn(
+  fleet: Fleet,
+  weather: Weather,
+  now: () => number,
+  onSpent: (spent: Spent) => void,
+): StandIn {
+  let served = 0;
+  return (url, { method, headers, body }) => {
+    const at = now();
+    const key = headers['x-goog-api-key'] ?? headers.authorization?.replace('Bearer ', '') ?? '';
+    const project = decodeURIComponent(key.slice(KEY_PREFIX.length));
+    const [path = ''] = url.split('?');
+    const model = /\/models\/(.+?)(?::[a-z]+Content)?$/i.exec(path)?.[1] ?? String(dig(parseJson(body), 'model'));
+    const target = fleet.target(`${project}/${model}`);
+    const subject = target ?? { model, rpd: 'unknown', rpm: null, tpm: null };
+    const own = key.startsWith(KEY_PREFIX) ? fleet.within(`project:${project}`) : [];
+    if (own.length === 0) return json(refusalFor({ cause: 'auth' }, subject, key, at));
+    if (path.endsWith('/models')) {
+      const models = own.map(({ model: name, api }) => ({
+        name: `models/${name}`,
+        supportedGenerationMethods: [api === 'embed' ? 'embedContent' : 'generateContent'],
+      }));
+      return json({ status: 200, body: { models } });
+    }
+    if (!target) return json(refusalFor({ cause: 'model_not_found' }, subject, key, at));
+    const isFree = method === 'GET';
+    const met = isFree ? weather.faultAt(target, at, stopsFreeCalls) : weather.meet(target, at);
+    const refusal = met && refusalFor(met, target, key, at);
+    if (!isFree)
+      onSpent({
+        at,
+        target: target.id,
+        cause: met?.bare && refusal?.status === 429 ? 'unknown_429' : (met?.cause ?? 'ok'),
+      });
+    if (met?.cause === 'unreachable') throw new TypeError('fetch failed', { cause: { code: 'ECONNRESET' } });
+    return json(
+      refusal ?? { status: 200, body: isFree ? { name: `models/${model}` } : successFor(path, model, ++served) },
+    );
+  };
+}

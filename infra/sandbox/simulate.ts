@@ -1,0 +1,43 @@
+import type { Cause, Outcome } from '../../functions/core/causes.ts';
+import { HOUR } from '../../functions/core/time.ts';
+import type { Scenario } from './scenario.ts';
+import { World, type WorldEvent } from './world.ts';
+
+export type Moment = { at: number } & (
+  | { type: 'probe'; targets: string[]; cause: Outcome }
+  | { type: 'alert' | 'update'; targets: string[]; cause: Cause; recoveryAt: number | null }
+  | { type: 'resolved'; targets: string[] }
+  | { type: 'report'; report: object }
+  | { type: 'unconfirmed'; targets: string[]; cause: Cause }
+);
+
+export function momentOf(event: WorldEvent): Moment | undefined {
+  const { at } = event;
+  switch (event.event) {
+    case 'probe':
+      return { at, type: 'probe', targets: [event.target], cause: event.cause };
+    case 'unconfirmed':
+      return { at, type: 'unconfirmed', targets: [event.target], cause: event.cause };
+    case 'alert':
+    case 'update':
+      return { at, type: event.event, targets: event.targets, cause: event.cause, recoveryAt: event.recoveryAt };
+    case 'resolved':
+      return { at, type: 'resolved', targets: event.targets };
+    case 'report':
+      return { at, type: 'report', report: event.report };
+    default:
+      return undefined;
+  }
+}
+
+/** Plays a scenario through the real jobs, and gives what happened in time order. */
+export async function simulate(scenario: Scenario): Promise<Moment[]> {
+  const world = new World(scenario);
+  const moments: Moment[] = [];
+  world.onEvent = (event) => {
+    const moment = momentOf(event);
+    if (moment) moments.push(moment);
+  };
+  await world.clock.runUntil(scenario.start + scenario.hours * HOUR - 1);
+  return moments;
+}

@@ -1,0 +1,123 @@
+import { type Config, Fleet, NO_CHANNEL, tokenName } from '../../functions/core/fleet.ts';
+import { MINUTE, SECOND } from '../../functions/core/time.ts';
+import type { Queued } from '../../functions/jobs/job.ts';
+import { runJob } from '../../functions/jobs/run-job.ts';
+import type { LogEvent, Page, Runtime } from '../../functions/jobs/runtime.ts';
+import { tick } from '../../functions/jobs/tick.ts';
+import { SlackChat } from '../../functions/slack/web.ts';
+import { openStore } from '../../functions/store/store.ts';
+import type { Table } from '../../functions/store/table.ts';
+import { VirtualClock } from './clock.ts';
+import { geminiStandIn, type Spent, sandboxKey } from './gemini.ts';
+import { MemoryTable } from './memory-table.ts';
+import { SLACK_TOKEN, SlackStandIn } from './slack.ts';
+import { asFetch, type StandIn } from './stand-in.ts';
+import { type Fault, type Noise, Weather } from './weather.ts';
+
+export interface Setting {
+  config: Config;
+  start: number;
+  faults: Fault[];
+  noise: Noise;
+  seed: number;
+}
+
+export type WorldEvent = (LogEvent & { at: number }) | (Spent & { event: 'probe' });
+
+export const SIGNING_SECRET = 'sandbox-signing-secret';
+const SANDBOX_CHANNEL = 'C0SANDBOX';
+
+export function sandboxToken(project: string): string {
+  return `sandbox-token-${encodeURIComponent(project)}`;
+}
+
+/** The config as the sandbox runs it: with a channel, and with each project's key under a name of its own. */
+function sandboxed(config: Config): Config {
+  const channelOf = (channel: string): string => (channel === NO_CHANNEL ? SANDBOX_CHANNEL : channel);
+  const targets = config.targets.map((target) => ({
+    ...target,
+    channel: channelOf(target.channel),
+    keyNames: [`KEY_${target.project}`],
+  }));
+  const hasMain = config.channel !== NO_CHANNEL || config.targets.some(({ channel }) => channel === NO_CHANNEL);
+  return { ...config, targets, channel: hasMain ? channelOf(config.channel) : NO_CHANNEL };
+}
+
+/** The real jobs, on a virtual clock, between stand-ins for Gemini and Slack. Nothing leaves the process. */
+export class World {
+  readonly clock: VirtualClock;
+  readonly weather: Weather;
+  readonly slack: SlackStandIn;
+  readonly secrets = new Map([['SLACK_SIGNING_SECRET', SIGNING_SECRET]]);
+  readonly pages: Page[] = [];
+  readonly runtime: Runtime;
+  gemini: StandIn;
+  onEvent: (event: WorldEvent) => void = () => undefined;
+
+  constructor(setting: Setting, table: Table = new MemoryTable()) {
+    this.clock = new VirtualClock(setting.start);
+    const { now } = this.clock;
+    this.weather = new Weather(setting.faults, setting.noise, setting.seed);
+    this.slack = new SlackStandIn(now);
+    const network = asFetch((url, request) => {
+      if (url === this.runtime.fleet.config.heartbeatUrl) return new Response();
+      return /^https:\/\/(hooks\.)?slack\.com\//.test(url)
+        ? this.slack.handle(url, request)
+        : this.gemini(url, request);
+    });
+    this.runtime = {
+      fleet: this.#fleetFor(setting.config),
+      store: openStore(table, now),
+      queue: { send: async (jobs) => jobs.forEach((queued) => void this.enqueue(queued)) },
+      chat: new SlackChat({
+        token: async () => SLACK_TOKEN,
+        apiUrl: undefined,
+        fetch: (url, init) => this.runtime.fetch(url, init),
+      }),
+      page: async (page) => void this.pages.push(page),
+      fetch: network,
+      secret: async (name) => this.secrets.get(name),
+      now,
+      log: (event) => this.onEvent({ ...event, at: now() }),
+    };
+    this.gemini = this.#geminiFor(this.runtime.fleet);
+    this.#tickFrom(setting.start);
+  }
+
+  /** Deploys another config. */
+  configure(config: Config): void {
+    this.runtime.fleet = this.#fleetFor(config);
+    this.gemini = this.#geminiFor(this.runtime.fleet);
+  }
+
+  /** Like SQS, it delays by whole seconds. */
+  enqueue(queued: Queued): void {
+    const now = this.clock.now();
+    this.clock.at(now + Math.ceil((queued.at - now) / SECOND) * SECOND, () => this.run(queued));
+  }
+
+  run(queued: Queued): Promise<void> {
+    return runJob(this.runtime, queued);
+  }
+
+  tick(): Promise<void> {
+    return tick(this.runtime);
+  }
+
+  #fleetFor(config: Config): Fleet {
+    for (const { project } of config.targets)
+      this.secrets.set(`KEY_${project}`, sandboxKey(project)).set(tokenName(project), sandboxToken(project));
+    return new Fleet(sandboxed(config));
+  }
+
+  #geminiFor(fleet: Fleet): StandIn {
+    return geminiStandIn(fleet, this.weather, this.clock.now, (spent) => this.onEvent({ event: 'probe', ...spent }));
+  }
+
+  #tickFrom(at: number): void {
+    this.clock.at(at, () => {
+      this.#tickFrom(at + MINUTE);
+      return this.tick();
+    });
+  }
+}
