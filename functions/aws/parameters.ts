@@ -6,9 +6,18 @@ function folderOf(variable: string): Folder {
   return variable === 'SLACK_SIGNING_SECRET' || variable.startsWith('QUOTA_CANARY_TOKEN_') ? 'inbound' : 'gemini';
 }
 
+export function folderPath(stackName: string, folder: Folder): string {
+  return `/${stackName}/${folder}/`;
+}
+
 /** Where in SSM the secret of an environment variable is kept. */
 export function secretPath(stackName: string, variable: string): string {
-  return `/${stackName}/${folderOf(variable)}/${variable}`;
+  return folderPath(stackName, folderOf(variable)) + variable;
+}
+
+export interface Deployment {
+  table: string;
+  url: string;
 }
 
 /** Where a stack says what its table and its URL are. */

@@ -8,7 +8,7 @@ export interface Clock {
 
 export const systemClock: Clock = {
   now: () => Date.now(),
-  timer(delayMs, callback, background) {
+  timer(delayMs, callback, background): () => void {
     const timer = setTimeout(callback, delayMs);
     if (background) timer.unref?.();
     return () => clearTimeout(timer);

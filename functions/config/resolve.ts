@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Config, GOOGLE_URL, NO_CHANNEL, scopeOf, type Target, variableFor } from '../core/fleet.ts';
+import { type Config, GOOGLE_URL, KEY_PREFIX, NO_CHANNEL, scopeOf, type Target, variableFor } from '../core/fleet.ts';
 import { groupBy } from '../core/lists.ts';
 import type { ConfigFile, ModelEntry, ProjectEntry } from './schema.ts';
 import { MODEL_ID, readLabel, readModel } from './values.ts';
@@ -7,7 +7,6 @@ import { MODEL_ID, readLabel, readModel } from './values.ts';
 export type Complain = (path: PropertyKey[], message: string) => void;
 
 const DEFAULT_PROBE_SHARE = 0.05;
-const KEY_PREFIX = 'GEMINI_API_KEY';
 /** One request to these costs cents, or a good part of a tiny daily quota. */
 const MEDIA_MODEL = /(?:^|[-/])(?:image|imagen|banana|veo|video|omni|lyria|tts|audio|live)(?:-|$)/i;
 /** These have no call that a small probe could use. */

@@ -1,5 +1,5 @@
 import { needsPerson } from './causes.ts';
-import { type Fleet, kindOf, type Scope, scopeOf, type Target } from './fleet.ts';
+import { type Fleet, kindOf, NO_CHANNEL, type Scope, scopeOf, type Target } from './fleet.ts';
 import { groupBy, unique } from './lists.ts';
 import { targetsOf } from './watch/incident.ts';
 import type { Incident } from './watch/model.ts';
@@ -37,7 +37,8 @@ export function audiencesOf(fleet: Fleet, scope: Scope, incident: Incident, mute
   const alerted = affectedTargets(fleet, scope, incident).filter(({ notify }) => notify !== 'report');
   const byChannel = groupBy(alerted, ({ channel }) => channel);
   // A channel that heard it begin hears it end, even if the config has moved on.
-  return unique([...byChannel.keys(), ...Object.keys(incident.deliveries)]).map((channel) => {
+  const heardBefore = Object.keys(incident.deliveries).filter((channel) => channel !== NO_CHANNEL);
+  return unique([...byChannel.keys(), ...heardBefore]).map((channel) => {
     const targets = byChannel.get(channel) ?? [];
     const heard = targets.filter((target) => !muteOf(mutes, target, scope));
     const inForce = targets.flatMap((target) => muteOf(mutes, target, scope) ?? []);

@@ -82,6 +82,8 @@ export function projectOf(targetId: string): string {
   return targetId.slice(0, targetId.indexOf('/'));
 }
 
+export const KEY_PREFIX = 'GEMINI_API_KEY';
+
 export function variableFor(prefix: string, project: string): string {
   return `${prefix}_${project.toUpperCase().replace(/[^A-Z0-9]/g, '_')}`;
 }

@@ -22,12 +22,13 @@ export function noteStatedLimit(stated: StatedLimits, target: Target, { cause, l
 
 /** A stated limit below the configured one takes over, for seven days or until the config changes. */
 export function withStatedLimits(target: Target, stated: StatedLimits, now: number): Target {
-  return KINDS.reduce((current, kind) => {
+  const lower = KINDS.flatMap((kind) => {
     const limit = stated[kind];
-    if (!limit || limit.configured !== target[kind] || now - limit.at >= STATED_LIMIT_HOLDS_MS) return current;
+    if (!limit || limit.configured !== target[kind] || now - limit.at >= STATED_LIMIT_HOLDS_MS) return [];
     const assumed = kind === 'rpd' ? requestsPerDay(target) : (target[kind] ?? Number.POSITIVE_INFINITY);
-    return limit.value < assumed ? { ...current, [kind]: limit.value } : current;
-  }, target);
+    return limit.value < assumed ? [[kind, limit.value]] : [];
+  });
+  return lower.length > 0 ? { ...target, ...Object.fromEntries(lower) } : target;
 }
 
 const FREE_TIER_RPD = 20;

@@ -49,7 +49,7 @@ async function tellWatch(context: Context, scope: Scope, target: Target, evidenc
   if (!changed) return;
   const after = item.value;
   if (hasNews(after)) await followUp(context, { kind: 'notify', scope });
-  if (evidence.lone && isFailure(evidence) && !openIncident(after))
+  if (evidence.lone && isFailure(evidence) && scopeFor(target, evidence) === scope && !openIncident(after))
     context.log({ event: 'unconfirmed', target: target.id, cause: evidence.cause });
   const toAsk = [
     ...targetsToAsk(context.fleet, after, target, evidence),

@@ -33,14 +33,14 @@ export function echo(typed: string): string {
   return code(clip(redact(typed), 80));
 }
 
-function names(targets: Target[]): string {
+function names(targets: Pick<Target, 'id'>[]): string {
   return listed(
     targets.map(({ id }) => code(id)),
     10,
   );
 }
 
-export function noMatch(query: string, nearest: Target[]): Message {
+export function noMatch(query: string, nearest: Pick<Target, 'id'>[]): Message {
   return say(`Nothing is called ${echo(query)}. The nearest names are ${names(nearest)}.`);
 }
 

@@ -7,6 +7,7 @@ import { listen } from './listen.ts';
 
 export interface Database {
   table: Table;
+  client: DynamoDBClient;
   endpoint: string;
   close(): Promise<void>;
 }
@@ -63,7 +64,7 @@ async function ensureTable(client: DynamoDBClient): Promise<void> {
 /** Joins an embedded DynamoDB that is running already. */
 export function connect(endpoint: string): Database {
   const client = localClient(endpoint);
-  return { table: new DynamoTable(client, TABLE_NAME), endpoint, close: async () => client.destroy() };
+  return { table: new DynamoTable(client, TABLE_NAME), client, endpoint, close: async () => client.destroy() };
 }
 
 /** Starts DynamoDB in this process: on disk at `path`, or in memory. */
@@ -75,5 +76,5 @@ export async function startDatabase(path?: string): Promise<Database> {
     client.destroy();
     return server.close();
   };
-  return { table: new DynamoTable(client, TABLE_NAME), endpoint: server.url, close };
+  return { table: new DynamoTable(client, TABLE_NAME), client, endpoint: server.url, close };
 }

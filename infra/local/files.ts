@@ -1,9 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { UsageError } from '../../functions/core/usage-error.ts';
 
 const REASONS: Record<string, string> = {
-  ENOENT: 'there is no such file',
+  ENOENT: 'there is no such file or folder',
   EISDIR: 'it is a folder',
   EACCES: 'permission is denied',
 };
@@ -17,12 +17,22 @@ export function tooLarge(name: string, mostBytes: number): UsageError {
   return new UsageError(`${name} is over the limit of ${mostBytes / 1024 / 1024} MB.`);
 }
 
-export function readText(path: string, mostBytes: number): string {
+function explaining<T>(action: string, work: () => T): T {
   try {
-    if (statSync(path).size > mostBytes) throw tooLarge(path, mostBytes);
-    return decode(readFileSync(path));
+    return work();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw code ? new UsageError(`Cannot read ${path}: ${REASONS[code] ?? code}.`) : error;
+    throw code ? new UsageError(`Cannot ${action}: ${REASONS[code] ?? code}.`) : error;
   }
+}
+
+export function readText(path: string, mostBytes: number): string {
+  return explaining(`read ${path}`, () => {
+    if (statSync(path).size > mostBytes) throw tooLarge(path, mostBytes);
+    return decode(readFileSync(path));
+  });
+}
+
+export function writeText(path: string, text: string): void {
+  explaining(`write ${path}`, () => writeFileSync(path, text));
 }

@@ -17,13 +17,22 @@ export interface MonitorOptions {
   fleet: Fleet;
   table: Table;
   chat: Chat;
-  env: NodeJS.ProcessEnv;
+  secret(name: string): string | undefined;
+  slackApiUrl: string | undefined;
   port: number;
   log(event: LogEvent): void;
 }
 
 /** The whole monitor in this process, on the real clock. */
-export async function startMonitor({ fleet, table, chat, env, port, log }: MonitorOptions): Promise<Listening> {
+export async function startMonitor({
+  fleet,
+  table,
+  chat,
+  secret,
+  slackApiUrl,
+  port,
+  log,
+}: MonitorOptions): Promise<Listening> {
   const now = (): number => Date.now();
   const fail = (what: string, error: unknown): void => log({ event: 'failure', what, error: redact(messageOf(error)) });
   const queue = new TimerQueue(
@@ -38,7 +47,7 @@ export async function startMonitor({ fleet, table, chat, env, port, log }: Monit
     chat,
     page: null,
     fetch,
-    secret: async (name) => env[name],
+    secret: async (name) => secret(name),
     now,
     log,
   };
@@ -46,7 +55,7 @@ export async function startMonitor({ fleet, table, chat, env, port, log }: Monit
     ...runtime,
     fleet: () => fleet,
     store: async () => store,
-    slackApiUrl: env.SLACK_API_URL || undefined,
+    slackApiUrl,
   });
   // Listening comes first, so that a port in use stops the start before any quota is spent.
   const server = await serve(app.fetch, port);

@@ -1,33 +1,49 @@
 import colours from 'picocolors';
-import type { Message } from '../../functions/messages/blocks.ts';
+import { SECOND } from '../../functions/core/time.ts';
+import { type Block, type Message, paragraphsOf, say } from '../../functions/messages/blocks.ts';
 import { localTime } from '../../functions/messages/text.ts';
-import type { Chat, Sent, Thread } from '../../functions/slack/chat.ts';
+import type { Chat, Sent } from '../../functions/slack/chat.ts';
 import { print, render } from './terminal.ts';
 
-export type Showing = 'new message' | 'thread reply' | 'edited';
-
-/** An edit repeats most of its message, so only its heading and the ramp's progress are shown. */
-export function showMessage(how: Showing, message: Message, at: number, zone: string): void {
-  const ramp = message.blocks.find(
+function rampOf({ blocks }: Message): Block[] {
+  return blocks.filter(
     (block) => block.type === 'section' && /^\*Ramp(, step| held| over)/.test(block.text?.text ?? ''),
-  );
-  const blocks = how === 'edited' ? [...message.blocks.slice(0, 1), ...(ramp ? [ramp] : [])] : message.blocks;
-  const lines = render({ ...message, blocks }, zone, '│ ').split('\n');
-  print(
-    `\n${colours.dim(`${localTime(at, zone)} · ${how}`)}\n${(how === 'edited' ? lines.slice(0, 2) : lines).join('\n')}`,
   );
 }
 
-const TERMINAL_TS = '0.0';
+/** Shows Slack messages as a running log. */
+export class MessageLog {
+  readonly #zone: string;
+  readonly #gists = new Map<string, string>();
+
+  constructor(zone: string) {
+    this.#zone = zone;
+  }
+
+  /** An edit repeats most of its message, so only a new heading or ramp step is shown. */
+  show(how: 'new message' | 'thread reply' | 'edited', ts: string, message: Message, at: number): void {
+    const blocks = [...message.blocks.slice(0, 1), ...rampOf(message)];
+    const gist = paragraphsOf({ text: '', blocks }).map((paragraph) => paragraph.split('\n')[0] ?? '');
+    if (how === 'edited' && this.#gists.get(ts) === gist.join()) return;
+    if (how !== 'thread reply') this.#gists.set(ts, gist.join());
+    const body = render(how === 'edited' ? say(...gist) : message, this.#zone, '│ ');
+    print(`\n${colours.dim(`${localTime(at, this.#zone)} · ${how}`)}\n${body}`);
+  }
+}
 
 /** Where alerts go with no Slack token. */
 export function terminalChat(zone: string): Chat {
-  const show = async (channel: string, how: Showing, message: Message): Promise<Sent> => {
-    showMessage(how, message, Date.now(), zone);
-    return { ok: true, channel, ts: TERMINAL_TS };
-  };
+  const log = new MessageLog(zone);
+  let posted = 0;
   return {
-    post: (channel, message, thread?: Thread) => show(channel, thread ? 'thread reply' : 'new message', message),
-    edit: (channel, _ts, message) => show(channel, 'edited', message),
+    async post(channel, message, thread): Promise<Sent> {
+      const ts = `${Math.floor(Date.now() / SECOND)}.${String(++posted).padStart(6, '0')}`;
+      log.show(thread ? 'thread reply' : 'new message', ts, message, Date.now());
+      return { ok: true, channel, ts };
+    },
+    async edit(channel, ts, message): Promise<Sent> {
+      log.show('edited', ts, message, Date.now());
+      return { ok: true, channel, ts };
+    },
   };
 }

@@ -49,3 +49,7 @@ export function print(text = ''): void {
 export function remark(text: string): void {
   process.stderr.write(`${text}\n`);
 }
+
+export function printJson(value: object): void {
+  print(JSON.stringify(value, null, 2));
+}

@@ -1,0 +1,104 @@
+import pLimit from 'p-limit';
+import { parseConfig } from '../../functions/config/parse.ts';
+import { MODEL_ID, readModel } from '../../functions/config/values.ts';
+import type { Target } from '../../functions/core/fleet.ts';
+import { unique } from '../../functions/core/lists.ts';
+import { isOneThing, matchTargets } from '../../functions/core/names.ts';
+import { expectedRecovery } from '../../functions/core/recovery.ts';
+import { plainVerdict } from '../../functions/core/reply/classify.ts';
+import { iso } from '../../functions/core/time.ts';
+import { UsageError } from '../../functions/core/usage-error.ts';
+import { freeCall, probeCall } from '../../functions/gemini/request.ts';
+import { send } from '../../functions/gemini/send.ts';
+import { section } from '../../functions/messages/blocks.ts';
+import { type Checked, checkedBlocks, freeOnlyNote } from '../../functions/messages/check.ts';
+import { ambiguous } from '../../functions/messages/help.ts';
+import { counted } from '../../functions/messages/text.ts';
+import { findConfig, loadConfig } from '../local/config-file.ts';
+import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
+import { EXIT } from './exit.ts';
+import { named, usageError } from './names.ts';
+import { keyFor, loadEnvironment, missingKey, network, type Options } from './setup.ts';
+
+type Result = Checked & { target: Target; latencyMs: number | null };
+
+const PARALLEL_PROBES = 20;
+
+function withoutConfig(names: string[], baseUrl: string | undefined): Target[] {
+  if (names.length === 0) throw new UsageError('With no config, name a model: quota-canary check gemini-3.8-flash');
+  const models = names.map((name) => {
+    const model = readModel(name);
+    if (!model) throw new UsageError(`With no config, each name must be ${MODEL_ID}.`);
+    return [model, { rpd: 'unknown' }];
+  });
+  const project = { apiKeyEnv: 'GEMINI_API_KEY', baseUrl, models: Object.fromEntries(models) };
+  return parseConfig(JSON.stringify({ projects: { default: project } }), '--base-url').targets;
+}
+
+function chosen(all: Target[], names: string[]): Target[] {
+  // "check checkout flash" is one target, as in Slack, and not a whole project and a whole model.
+  const together = names.join(' ');
+  const queries = matchTargets(all, together).length > 0 ? [together] : names;
+  return unique(
+    queries.flatMap((name) => {
+      const matches = named(all, name);
+      if (!isOneThing(matches, name)) throw usageError(ambiguous(name, matches));
+      return matches;
+    }),
+  );
+}
+
+async function checkOne(target: Target, key: string | undefined): Promise<Result> {
+  const at = network.now();
+  if (!key) return { ...plainVerdict('auth', missingKey(target)), target, at, status: null, latencyMs: null };
+  const { verdict, status, latencyMs } = await send(network, target.probe ? probeCall(target) : freeCall(target), key);
+  return { ...verdict, target, at, status, latencyMs };
+}
+
+function isOnlyFree({ target, cause }: Result): boolean {
+  return !target.probe && cause === 'ok';
+}
+
+function toJson(result: Result): object {
+  const { target, basis, status, limit, retryAfterSeconds, latencyMs, message } = result;
+  const cause = isOnlyFree(result) ? null : result.cause;
+  const recoveryAt = iso(expectedRecovery(result));
+  return {
+    project: target.project,
+    model: target.model,
+    cause,
+    recoveryAt,
+    basis,
+    status,
+    limit,
+    retryAfterSeconds,
+    latencyMs,
+    message: message || null,
+  };
+}
+
+function toText(result: Result): string {
+  const zone = localZone();
+  const blocks = isOnlyFree(result)
+    ? section(`⚪ ${freeOnlyNote(result.target)}`)
+    : checkedBlocks(result.target, result, zone);
+  return render({ text: '', blocks }, zone) + (result.cause === 'ok' ? '' : '\n');
+}
+
+export async function check(names: string[], options: Options & { baseUrl?: string }): Promise<void> {
+  loadEnvironment(options);
+  const file = findConfig(options.config);
+  if (file && options.baseUrl)
+    throw new UsageError(`--base-url is for use with no config. Set baseUrl in ${file} instead.`);
+  const targets = file ? chosen(loadConfig(file).targets, names) : withoutConfig(names, options.baseUrl);
+  const keys = await Promise.all(targets.map(keyFor));
+  if (!keys.some(Boolean)) throw new UsageError(unique(targets.map(missingKey)).slice(0, 10).join('\n'));
+  const spent = targets.filter(({ probe }, index) => probe && keys[index]).length;
+  remark(
+    `This spends ${counted(spent, 'request')} of quota${spent > 1 ? ', one for each target' : ''}, outside the monitor’s probe budget.`,
+  );
+  const results = await pLimit(PARALLEL_PROBES).map(targets, (target, index) => checkOne(target, keys[index]));
+  if (results.some(({ cause }) => cause !== 'ok')) process.exitCode = EXIT.failing;
+  if (options.json) printJson(results.map(toJson));
+  else print(results.map(toText).join('\n').trimEnd());
+}

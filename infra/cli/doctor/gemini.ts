@@ -1,0 +1,49 @@
+import pLimit from 'p-limit';
+import { isAboutCaller, needsPerson } from '../../../functions/core/causes.ts';
+import { type Fleet, scopeOf, type Target } from '../../../functions/core/fleet.ts';
+import { freeCall } from '../../../functions/gemini/request.ts';
+import { send } from '../../../functions/gemini/send.ts';
+import { WORDING } from '../../../functions/messages/causes.ts';
+import { inert } from '../../../functions/messages/text.ts';
+import { plain } from '../../local/terminal.ts';
+import { keyFor, network, projectsOf } from '../setup.ts';
+import { type Finding, failed, passed, skipped } from './finding.ts';
+
+const PARALLEL_PROJECTS = 20;
+
+async function examineProject(fleet: Fleet, first: Target): Promise<Finding[]> {
+  const key = await keyFor(first);
+  const keyCheck = `Key of ${first.project}`;
+  if (!key) return [failed(keyCheck, 'not set.', `Set ${first.keyNames.join(' or ')}, in the environment or in .env.`)];
+  const findings: Finding[] = [];
+  for (const target of fleet.within(scopeOf(first, 'project'))) {
+    const { verdict, status, inGooglesWords } = await send(network, freeCall(target), key);
+    const { cause } = verdict;
+    if (cause === 'ok') {
+      findings.push(passed(target.id, 'the key and the model’s name are accepted.'));
+      continue;
+    }
+    const detail = plain(`${WORDING[cause].title}: ${inert(verdict.message)}`, 'UTC');
+    const fix = plain(WORDING[cause].advice[0] ?? '', 'UTC');
+    // The project's other models would only say the same.
+    if (isAboutCaller(cause)) return [failed(keyCheck, detail, fix)];
+    if (cause === 'unreachable') return [failed(target.baseUrl, detail, fix)];
+    const isAnswered = inGooglesWords && needsPerson(cause);
+    findings.push(
+      isAnswered
+        ? failed(target.id, detail, fix)
+        : skipped(
+            target.id,
+            `the free check got HTTP ${status}, which settles nothing. "quota-canary check" spends a request to find out.`,
+          ),
+    );
+  }
+  return findings;
+}
+
+/** Uses only `models.get`, which spends no quota. */
+export async function examineGemini(fleet: Fleet): Promise<Finding[]> {
+  return (
+    await pLimit(PARALLEL_PROJECTS).map(projectsOf(fleet.targets), (first) => examineProject(fleet, first))
+  ).flat();
+}

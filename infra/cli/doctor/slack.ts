@@ -1,0 +1,82 @@
+import { type Fleet, NO_CHANNEL } from '../../../functions/core/fleet.ts';
+import { unique } from '../../../functions/core/lists.ts';
+import { say } from '../../../functions/messages/blocks.ts';
+import type { Chat } from '../../../functions/slack/chat.ts';
+import { refusalOf, SlackChat, slackClient } from '../../../functions/slack/web.ts';
+import { fromEnvironment, slackApiUrl } from '../setup.ts';
+import { type Finding, failed, passed, skipped } from './finding.ts';
+
+const NEW_TOKEN = 'Copy the Bot User OAuth Token (xoxb-…) from the app’s OAuth & Permissions page to SLACK_BOT_TOKEN.';
+const REINSTALL = 'Update the app from "quota-canary manifest", and install it again.';
+const FIXES: [RegExp, string][] = [
+  [/^not_in_channel$/, 'In that channel, type /invite @quota-canary.'],
+  [
+    /^channel_not_found$/,
+    'Copy the ID from the channel’s details into the config. A private channel must invite the app first.',
+  ],
+  [/^(is_archived|is_inactive)$/, 'Name a channel that is not archived.'],
+  [/^missing_scope$/, REINSTALL],
+  [/^(restricted_action|ekm_)/, 'Ask a workspace admin to let the app post there.'],
+  [/auth|token|account_inactive/, NEW_TOKEN],
+];
+const TEST_ALERT = say('🧪 This is a test from quota-canary. Alerts will arrive here, and nothing is wrong.');
+
+function refused(check: string, error: string): Finding {
+  return failed(
+    check,
+    `Slack says ${error}.`,
+    FIXES.find(([pattern]) => pattern.test(error))?.[1] ?? 'Check the network and Slack’s status, then try again.',
+  );
+}
+
+async function examineToken(token: string): Promise<Finding> {
+  try {
+    const { team, response_metadata: metadata } = await slackClient(token, {
+      apiUrl: slackApiUrl(),
+      fetch,
+    }).auth.test();
+    const lacksScope = metadata?.scopes?.includes('chat:write') === false;
+    return lacksScope
+      ? failed('Slack token', 'it lacks the chat:write scope.', REINSTALL)
+      : passed('Slack token', `works in ${team}.`);
+  } catch (error) {
+    return refused('Slack token', refusalOf(error, token).error);
+  }
+}
+
+async function examineChannel(chat: Chat, channel: string, post: boolean): Promise<Finding> {
+  const check = `Channel ${channel}`;
+  if (channel === NO_CHANNEL)
+    return failed('Channel', 'a project has none.', 'Set slack.channel in the config, to an ID such as C0123456789.');
+  if (!post && channel.startsWith('#')) return skipped(check, 'a name can be checked only with --test-alert.');
+  // Editing a message that cannot exist tells a known channel from an unknown one, with no further scope.
+  const sent = post ? await chat.post(channel, TEST_ALERT) : await chat.edit(channel, '1000000000.000000', TEST_ALERT);
+  if (!sent.ok && !sent.gone) return refused(check, sent.error);
+  return passed(
+    check,
+    post ? 'a test alert was posted.' : 'it exists. Only --test-alert shows that the app may post there.',
+  );
+}
+
+export async function examineSlack({ config }: Fleet, testAlert: boolean): Promise<Finding[]> {
+  const token = fromEnvironment('SLACK_BOT_TOKEN');
+  const channels = unique([
+    ...config.targets.map(({ channel }) => channel),
+    ...(config.channel === NO_CHANNEL ? [] : [config.channel]),
+  ]);
+  const wantsSlack = testAlert || channels.some((channel) => channel !== NO_CHANNEL);
+  if (!token)
+    return [
+      wantsSlack
+        ? failed('Slack token', 'not set.', NEW_TOKEN)
+        : skipped('Slack', 'no token and no channel, so "run" shows alerts in the terminal.'),
+    ];
+  const findings = [await examineToken(token)];
+  if (findings[0]?.result === 'failed') return findings;
+  const chat = new SlackChat({ token: async () => token, apiUrl: slackApiUrl(), fetch });
+  for (const channel of channels) findings.push(await examineChannel(chat, channel, testAlert));
+  const isSigned = fromEnvironment('SLACK_SIGNING_SECRET') !== undefined;
+  const unsigned =
+    'SLACK_SIGNING_SECRET is not set, so /quota and buttons are off. It is on the app’s Basic Information page.';
+  return [...findings, isSigned ? passed('Signing secret', 'set.') : skipped('Signing secret', unsigned)];
+}

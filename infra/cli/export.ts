@@ -1,0 +1,123 @@
+import { pipeline } from 'node:stream/promises';
+import { stringify } from 'csv-stringify';
+import { DateTime } from 'luxon';
+import { type Fleet, projectOf, type Target } from '../../functions/core/fleet.ts';
+import { iso, MINUTE } from '../../functions/core/time.ts';
+import { UsageError } from '../../functions/core/usage-error.ts';
+import { incidentsSince, spansByTarget } from '../../functions/jobs/read.ts';
+import type { Store } from '../../functions/store/store.ts';
+import { named } from './names.ts';
+import { loadFleet } from './setup.ts';
+import { reading, type SourceOptions } from './source.ts';
+
+interface Selection {
+  fleet: Fleet;
+  store: Store;
+  targets: Pick<Target, 'id' | 'project' | 'model'>[];
+  since: number;
+}
+
+const COLUMNS = {
+  probes: [
+    'at',
+    'project',
+    'model',
+    'source',
+    'status',
+    'cause',
+    'basis',
+    'limit',
+    'latencyMs',
+    'requestId',
+    'modelVersion',
+    'error',
+  ],
+  incidents: ['from', 'until', 'minutes', 'project', 'model', 'cause', 'basis', 'incident', 'message'],
+} as const;
+
+type Kind = keyof typeof COLUMNS;
+type Row<Of extends Kind> = Record<(typeof COLUMNS)[Of][number], string | number | null>;
+
+async function* probes({ store, targets, since }: Selection): AsyncIterable<Row<'probes'>> {
+  for (const { id, project, model } of targets) {
+    for await (const { value } of store.probes(id).items({ from: iso(since) })) {
+      if (!value) continue;
+      const { at, source, status, cause, basis, limit, latencyMs, requestId, modelVersion, error } = value;
+      yield {
+        at: iso(at),
+        project,
+        model,
+        source,
+        status,
+        cause,
+        basis,
+        limit,
+        latencyMs,
+        requestId,
+        modelVersion,
+        error,
+      };
+    }
+  }
+}
+
+/** One row for each target and each stretch of one cause. */
+async function* incidents({ fleet, store, targets, since }: Selection): AsyncIterable<Row<'incidents'>> {
+  const spans = spansByTarget(fleet, await incidentsSince(store, since));
+  for (const { id, project, model } of targets) {
+    for (const { span, incident } of spans.get(id) ?? []) {
+      const { from, until, cause } = span;
+      const minutes = until === null ? null : Number(((until - from) / MINUTE).toFixed(1));
+      const [basis, message] = cause === incident.cause ? [incident.basis, incident.fault.message] : [null, null];
+      yield {
+        from: iso(from),
+        until: iso(until),
+        minutes,
+        project,
+        model,
+        cause,
+        basis,
+        incident: incident.id,
+        message,
+      };
+    }
+  }
+}
+
+async function* jsonLines(rows: AsyncIterable<object>): AsyncIterable<string> {
+  for await (const row of rows) yield `${JSON.stringify(row)}\n`;
+}
+
+export async function exportData(
+  kind: Kind,
+  name: string,
+  options: SourceOptions & { format: 'csv' | 'jsonl'; since?: string },
+): Promise<void> {
+  const since = options.since
+    ? DateTime.fromISO(options.since.trim().replace(' ', 'T'), { zone: 'utc' }).toMillis()
+    : 0;
+  if (Number.isNaN(since))
+    throw new UsageError('--since must be a date or a time, such as 2027-03-01 or 2027-03-01T09:30+01:00.');
+  const fleet = loadFleet(options);
+  await reading(
+    options,
+    () => fleet.config.stackName,
+    async (store) => {
+      // The stored targets, which include those that have left the config.
+      const ids = new Set([...fleet.targets.map(({ id }) => id), ...(await store.targets.all()).keys()]);
+      const targets = named(
+        [...ids].map((id) => ({ id, project: projectOf(id), model: id.slice(id.indexOf('/') + 1) })),
+        name,
+      );
+      const rows: AsyncIterable<object> = { probes, incidents }[kind]({ fleet, store, targets, since });
+      if (options.format === 'jsonl') await pipeline(jsonLines(rows), process.stdout, { end: false });
+      else
+        await pipeline(
+          rows,
+          stringify({ header: true, columns: COLUMNS[kind], escape_formulas: true }),
+          process.stdout,
+          { end: false },
+        );
+    },
+  );
+}

@@ -1,0 +1,84 @@
+import { appendFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { checkbox, input, password } from '@inquirer/prompts';
+import type * as z from 'zod';
+import * as value from '../../../functions/config/values.ts';
+import { GOOGLE_URL } from '../../../functions/core/fleet.ts';
+import { localZone, print } from '../../local/terminal.ts';
+import { keyFor } from '../setup.ts';
+import { type Draft, type InitOptions, keyNamesOf, type Limits } from './draft.ts';
+import { listModels } from './models.ts';
+
+function problemWith(type: z.ZodType, text: string): string | undefined {
+  const message = type.safeParse(text).error?.issues[0]?.message;
+  return message && `That ${message}.`;
+}
+
+async function ask(message: string, type: z.ZodType, fallback?: string): Promise<string> {
+  return input({ message, default: fallback, validate: (text) => problemWith(type, text) ?? true });
+}
+
+async function askOptional(message: string, type: z.ZodType): Promise<string | undefined> {
+  const answer = await input({
+    message: `${message} (optional)`,
+    validate: (text) => !text.trim() || (problemWith(type, text) ?? true),
+  });
+  return answer.trim() || undefined;
+}
+
+async function askList(message: string, type: z.ZodType): Promise<string[]> {
+  const split = (text: string): string[] => text.split(',').map((item) => item.trim());
+  const validate = (text: string): string | true =>
+    split(text)
+      .map((item) => problemWith(type, item))
+      .find(Boolean) ?? true;
+  return split(await input({ message: `${message}, separated by commas`, validate }));
+}
+
+async function askKey(keyNames: string[], envFile: string): Promise<string | undefined> {
+  const message = `${keyNames[0]} is not set. Paste the key to save it in ${envFile}, or press Enter to skip`;
+  const key = (
+    await password({
+      message,
+      mask: true,
+      validate: (text) => /^[\w.~+/=-]*$/.test(text.trim()) || 'That is not a key.',
+    })
+  ).trim();
+  if (key) appendFileSync(envFile, `\n${keyNames[0]}=${key}\n`, { mode: 0o600 });
+  return key || undefined;
+}
+
+async function askModels(project: string, visible: string[]): Promise<Record<string, Limits>> {
+  const message = `Models of ${project} to watch`;
+  const chosen =
+    visible.length > 0
+      ? await checkbox<string>({ message, choices: visible, required: true, pageSize: 15 })
+      : await askList(message, value.model);
+  print(`Google shows this project’s limits at ${value.RATE_LIMIT_PAGE}`);
+  const models: Record<string, Limits> = {};
+  for (const model of chosen) {
+    models[model] = {
+      rpd: await ask(`${model}: requests a day (a number, unlimited or unknown)`, value.dailyLimit),
+      rpm: await askOptional(`${model}: requests a minute`, value.rateLimit),
+      tpm: await askOptional(`${model}: input tokens a minute`, value.rateLimit),
+    };
+  }
+  return models;
+}
+
+export async function fromQuestions(options: InitOptions, file: string): Promise<Draft> {
+  const { baseUrl } = options;
+  const names = options.project ?? (await askList('Your names for the Google projects', value.label));
+  const projects: Draft['projects'] = {};
+  for (const name of names) {
+    const keyNames = keyNamesOf(name, names);
+    const key = (await keyFor({ keyNames })) ?? (await askKey(keyNames, join(dirname(file), '.env')));
+    projects[name] = {
+      baseUrl,
+      models: await askModels(name, key ? await listModels(baseUrl ?? GOOGLE_URL, key) : []),
+    };
+  }
+  const channel = options.channel ?? (await askOptional('Slack channel ID, such as C0123456789', value.channel));
+  const timezone = options.timezone ?? (await ask('Time zone of the weekly report', value.timezone, localZone()));
+  return { slack: channel ? { channel } : undefined, timezone, projects };
+}

@@ -1,0 +1,144 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { redact } from '../../functions/core/redact.ts';
+import { messageOf, UsageError } from '../../functions/core/usage-error.ts';
+import { EXIT } from './exit.ts';
+
+// Each command is imported only when it runs, so that `explain` never loads the AWS SDK.
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text.trim()) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+  };
+}
+
+function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+const program = new Command('quota-canary')
+  .description('Which Gemini API limit you hit, when it will clear, and how to bring traffic back.')
+  .version(createRequire(import.meta.url)('../../package.json').version)
+  .option('-c, --config <file>', 'the config file (default: quota-canary.yaml)')
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+function command(usage: string, description: string): Command {
+  return program.command(usage).description(description);
+}
+
+function withJson(of: Command): Command {
+  return of.option('--json', 'print JSON, and nothing else');
+}
+
+const DATA = ['--data <dir>', 'the data folder', '.quota-canary'] as const;
+
+function running(of: Command): Command {
+  return of
+    .option(...DATA)
+    .option('--port <n>', 'the port on 127.0.0.1; 0 takes any free one', wholeNumber(0, 65535), 8787);
+}
+
+function reading(of: Command): Command {
+  return of
+    .option(...DATA)
+    .addOption(new Option('--deployed', 'read the deployed stack’s table instead').conflicts(['data', 'table']))
+    .addOption(new Option('--table <name>', 'read this DynamoDB table instead').conflicts('data'));
+}
+
+program.hook('preAction', (_, action) => {
+  action.setOptionValue('config', program.opts().config);
+});
+
+command('demo', 'play a bad day against stand-ins, with no accounts').action(async () =>
+  (await import('./demo.ts')).demo(),
+);
+
+running(command('run', 'run the monitor in this process')).action(async (options) =>
+  (await import('./run.ts')).run(options),
+);
+
+running(command('start', 'run if there is a config file, and otherwise play the demo')).action(async (options) =>
+  (await import('./start.ts')).start(options),
+);
+
+withJson(command('check [targets...]', 'probe now, spending one request of each target’s quota'))
+  .option('--base-url <url>', 'with no config: the address of a gateway')
+  .action(async (names, options) => (await import('./check.ts')).check(names, options));
+
+withJson(command('explain [file]', 'read a reply or a log excerpt, by default from standard input'))
+  .option('--status <n>', 'the reply’s HTTP status', wholeNumber(100, 599))
+  .option('-H, --header <header>', 'a header of the reply, as in "Retry-After: 30"; may be repeated', repeated)
+  .action(async (file, options) => (await import('./explain.ts')).explain(file, options));
+
+withJson(command('simulate <file>', 'play a scenario in virtual time')).action(async (file, options) =>
+  (await import('./simulate.ts')).simulateFile(file, options),
+);
+
+command('init', 'write a config, from questions or from flags')
+  .option('--project <name>', 'a project; may be repeated', repeated)
+  .option('--model <id[=rpd]>', 'a model of each project; may be repeated. With it, nothing is asked', repeated)
+  .option('--rpd <n>', 'requests a day, for models that give none')
+  .option('--rpm <n>', 'requests a minute')
+  .option('--tpm <n>', 'input tokens a minute')
+  .option('--channel <id>', 'the Slack channel')
+  .option('--timezone <zone>', 'the weekly report’s time zone (default: this machine’s)')
+  .option('--base-url <url>', 'the address of a gateway')
+  .option('--force', 'replace an existing file')
+  .action(async (options) => (await import('./init.ts')).init(options));
+
+withJson(command('plan', 'show budgets, times to notice a fault, and the monthly cost')).action(async (options) =>
+  (await import('./plan.ts')).plan(options),
+);
+
+withJson(command('doctor', 'check the config, keys, models and Slack, spending no quota'))
+  .option('--deployed', 'also check the deployed stack')
+  .option('--test-alert', 'post a test message to each channel')
+  .action(async (options) => (await import('./doctor.ts')).doctor(options));
+
+command('secrets', 'copy keys and tokens from the environment to SSM')
+  .option('--dry-run', 'only say what would be copied')
+  .action(async (options) => (await import('./secrets.ts')).copySecrets(options));
+
+withJson(command('manifest', 'print the Slack app’s manifest, which is JSON'))
+  .requiredOption('--url <url>', 'the monitor’s public https address')
+  .action(async (options) => (await import('./manifest.ts')).manifest(options));
+
+reading(withJson(command('status [name...]', 'show where each target stands, spending no quota'))).action(
+  async (words, options) => (await import('./status.ts')).status(words.join(' '), options),
+);
+
+reading(
+  withJson(command('report [week...]', 'show the quota health report of "last week" (the default) or "this week"')),
+)
+  .addOption(
+    new Option('--html [file]', 'write a self-contained page, by default to standard output').conflicts('json'),
+  )
+  .action(async (words, options) => (await import('./report.ts')).report(words.join(' '), options));
+
+reading(command('export', 'write the stored probes or incidents to standard output'))
+  .addArgument(new Argument('<what>').choices(['probes', 'incidents']))
+  .argument('[name...]', 'only the targets that match')
+  .addOption(new Option('--format <format>').choices(['csv', 'jsonl']).default('csv'))
+  .addOption(new Option('--json', 'the same as --format jsonl').implies({ format: 'jsonl' }))
+  .option('--since <time>', 'only from this date or time on, as in 2027-03-01 (UTC)')
+  .action(async (what, words, options) => (await import('./export.ts')).exportData(what, words.join(' '), options));
+
+// The pinned SDK supports Node 20; its notice about later releases is nothing that a user can act on.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT.broken),
+);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+  else {
+    process.stderr.write(`${redact(messageOf(error))}\n`);
+    process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.broken;
+  }
+}

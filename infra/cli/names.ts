@@ -1,0 +1,17 @@
+import type { Target } from '../../functions/core/fleet.ts';
+import { matchTargets, suggestTargets } from '../../functions/core/names.ts';
+import { UsageError } from '../../functions/core/usage-error.ts';
+import type { Message } from '../../functions/messages/blocks.ts';
+import { noMatch } from '../../functions/messages/help.ts';
+import { plain } from '../local/terminal.ts';
+
+export function usageError({ text }: Message): UsageError {
+  return new UsageError(plain(text, 'UTC'));
+}
+
+/** The targets that a typed name means: all of them for no name, and never none. */
+export function named<T extends Pick<Target, 'id' | 'project' | 'model'>>(targets: T[], name: string): T[] {
+  const matches = matchTargets(targets, name);
+  if (matches.length === 0 && name) throw usageError(noMatch(name, suggestTargets(targets, name)));
+  return matches;
+}

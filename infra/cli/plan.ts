@@ -1,0 +1,86 @@
+import { SMALLEST_CONFIRMING_BUDGET } from '../../functions/core/budget.ts';
+import { monthlyAwsCost, monthlyGeminiCost, monthlyUsage } from '../../functions/core/cost.ts';
+import { sum } from '../../functions/core/numbers.ts';
+import { type Plan, planFor } from '../../functions/core/plan.ts';
+import { SECOND } from '../../functions/core/time.ts';
+import { duration, listed, number } from '../../functions/messages/text.ts';
+import { print, printJson, wrapped } from '../local/terminal.ts';
+import { loadFleet, type Options } from './setup.ts';
+import { columns } from './table.ts';
+
+function seconds(ms: number | null): number | null {
+  return ms === null ? null : Math.round(ms / SECOND);
+}
+
+function cents(dollars: number): number {
+  return Number(dollars.toFixed(2));
+}
+
+function toJson({ target, budget, minuteCap, intervalMs, noticeMs, tooSmall }: Plan): object {
+  const secondsToNotice = Object.fromEntries(Object.entries(noticeMs).map(([fault, ms]) => [fault, seconds(ms)]));
+  return {
+    project: target.project,
+    model: target.model,
+    budget,
+    minuteCap,
+    intervalSeconds: seconds(intervalMs),
+    secondsToNotice,
+    tooSmall,
+  };
+}
+
+function toRow({ target, budget, intervalMs, noticeMs }: Plan): string[] {
+  const time = (ms: number | null): string => (ms === null ? '–' : duration(ms));
+  const limit = typeof target.rpd === 'number' ? number(target.rpd) : target.rpd;
+  return [
+    target.id,
+    limit,
+    number(budget),
+    ...[intervalMs, noticeMs.daily, noticeMs.perMinute, noticeMs.overload, noticeMs.key].map(time),
+  ];
+}
+
+function notes(plans: Plan[]): string[] {
+  const note = (applies: (plan: Plan) => boolean, words: string): string[] => {
+    const names = plans.filter(applies).map(({ target }) => target.id);
+    return names.length > 0 ? [`• ${listed(names)}: ${words}`] : [];
+  };
+  return [
+    ...note(
+      ({ tooSmall, target }) => tooSmall && target.probe,
+      'the quota is too small to watch by probes alone, and most outages will fall between two probes. Have the application report what it sees (docs/applications.md).',
+    ),
+    ...note(
+      ({ budget }) => budget > 0 && budget < SMALLEST_CONFIRMING_BUDGET,
+      'the budget cannot confirm a per-minute limit or a 503, so those show as "unconfirmed".',
+    ),
+    ...note(({ target }) => !target.probe, 'not probed. Only the key and the model’s name are checked.'),
+    ...note(
+      ({ fallbackUnwatched }) => fallbackUnwatched,
+      'the fallback is not among the project’s models, so it is never probed or recommended.',
+    ),
+  ];
+}
+
+export function plan(options: Options): void {
+  const fleet = loadFleet(options);
+  const plans = fleet.targets.map((target) => planFor(fleet, target));
+  const items = Object.entries(monthlyAwsCost(monthlyUsage(fleet.targets))).toSorted(([, a], [, b]) => b - a);
+  const aws = cents(sum(items.map(([, dollars]) => dollars)));
+  const gemini = cents(monthlyGeminiCost(fleet.targets));
+  if (options.json) {
+    const awsItems = Object.fromEntries(items.map(([item, dollars]) => [item, cents(dollars)]));
+    printJson({ targets: plans.map(toJson), monthlyDollars: { aws, awsItems, gemini } });
+    return;
+  }
+  const head = ['Target', 'RPD', 'Probes a day', 'One every', 'Daily limit', 'RPM limit', '503 spell', 'Dead key'];
+  print(columns([head, ...plans.map(toRow)]));
+  const lines = [
+    'The last four columns are the average time from a fault’s start to its alert.',
+    ...notes(plans),
+    '',
+    `AWS: $${aws.toFixed(2)} a month (${items.map(([item, dollars]) => `${item} $${dollars.toFixed(2)}`).join(', ')}), at us-east-1 prices with no free allowance.`,
+    `Gemini: $${gemini.toFixed(2)} a month for text probes on a paid tier, and nothing on the free tier.`,
+  ];
+  print(`\n${wrapped(lines.join('\n'))}`);
+}

@@ -1,0 +1,28 @@
+import { UsageError } from '../../functions/core/usage-error.ts';
+import { readReport, readWeekChoice } from '../../functions/jobs/report.ts';
+import { reportJson } from '../../functions/messages/report/json.ts';
+import { reportPage } from '../../functions/messages/report/page.ts';
+import { reportMessage } from '../../functions/messages/report/slack.ts';
+import { writeText } from '../local/files.ts';
+import { print, printJson, remark, render } from '../local/terminal.ts';
+import { loadFleet, network } from './setup.ts';
+import { reading, type SourceOptions } from './source.ts';
+
+export async function report(words: string, options: SourceOptions & { html?: string | true }): Promise<void> {
+  const { html, json } = options;
+  // In "report --html this week", the week is taken for the option's file.
+  const isWeek = typeof html === 'string' && readWeekChoice(html) !== undefined;
+  const week = readWeekChoice(isWeek ? `${html} ${words}` : words);
+  if (!week) throw new UsageError('Say "report last week" or "report this week".');
+  const fleet = loadFleet(options);
+  const figures = await reading(
+    options,
+    () => fleet.config.stackName,
+    (store) => readReport({ fleet, store, now: network.now }, week),
+  );
+  if (typeof html === 'string' && !isWeek && html !== '-') writeText(html, reportPage(figures));
+  else if (html) print(reportPage(figures));
+  else if (json) printJson(reportJson(figures));
+  else print(render(reportMessage(figures), figures.zone));
+  if (!figures.hasData && week === 'last') remark('For the days since Monday, ask for "report this week".');
+}

@@ -1,0 +1,88 @@
+import { once } from 'node:events';
+import type { Fleet } from '../../functions/core/fleet.ts';
+import { UsageError } from '../../functions/core/usage-error.ts';
+import type { LogEvent } from '../../functions/jobs/runtime.ts';
+import { WORDING } from '../../functions/messages/causes.ts';
+import { counted, listed, localTime } from '../../functions/messages/text.ts';
+import type { Chat } from '../../functions/slack/chat.ts';
+import { SlackChat } from '../../functions/slack/web.ts';
+import { requireChannels } from '../local/config-file.ts';
+import { openDataFolder } from '../local/data-folder.ts';
+import { keepExpiring } from '../local/expiry.ts';
+import { startMonitor } from '../local/monitor.ts';
+import { localZone, print, remark } from '../local/terminal.ts';
+import { terminalChat } from '../local/terminal-chat.ts';
+import { fromEnvironment, keyFor, loadFleet, missingKey, type Options, projectsOf, slackApiUrl } from './setup.ts';
+
+export type RunOptions = Options & { data: string; port: number };
+
+function chatFor({ config }: Fleet): Chat {
+  const token = fromEnvironment('SLACK_BOT_TOKEN');
+  if (!token) return terminalChat(localZone());
+  requireChannels(config);
+  return new SlackChat({ token: async () => token, apiUrl: slackApiUrl(), fetch });
+}
+
+async function missingKeys({ targets }: Fleet): Promise<string[]> {
+  const projects = projectsOf(targets);
+  const keys = await Promise.all(projects.map(keyFor));
+  const missing = projects.filter((_, index) => !keys[index]).map(missingKey);
+  if (missing.length === projects.length) throw new UsageError(missing.slice(0, 10).join('\n'));
+  return missing;
+}
+
+function lineFor(event: LogEvent): string | undefined {
+  switch (event.event) {
+    case 'refusal':
+      return `${event.target}: ${WORDING[event.cause].name}${event.status ? ` (HTTP ${event.status})` : ''}`;
+    case 'unconfirmed':
+      return `${event.target}: unconfirmed, since its budget is too small to follow that up`;
+    case 'failure':
+      return `Could not finish: ${event.what}: ${event.error}`;
+    case 'alert':
+    case 'resolved':
+      return `Posted ${event.event === 'alert' ? 'an alert' : 'the recovery'} for ${listed(event.targets)} to ${event.channel}`;
+    default:
+      return undefined;
+  }
+}
+
+function log(event: LogEvent): void {
+  const line = lineFor(event);
+  if (line) remark(`${localTime(Date.now(), localZone())}  ${line}`);
+}
+
+export async function run(options: RunOptions): Promise<void> {
+  const fleet = loadFleet(options);
+  const chat = chatFor(fleet);
+  const warnings = await missingKeys(fleet);
+  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  const database = await openDataFolder(options.data, 'run');
+  const stopExpiring = keepExpiring(database.client, (error) =>
+    log({ event: 'failure', what: 'deleting old data', error }),
+  );
+  try {
+    const monitor = await startMonitor({
+      fleet,
+      table: database.table,
+      chat,
+      secret: fromEnvironment,
+      slackApiUrl: slackApiUrl(),
+      port: options.port,
+      log,
+    });
+    print(
+      `Watching ${counted(fleet.targets.length, 'target')} at ${monitor.url}, with data in ${options.data}. Ctrl-C stops it.`,
+    );
+    print(
+      chat instanceof SlackChat ? 'Alerts go to Slack.' : 'SLACK_BOT_TOKEN is not set, so alerts go to this terminal.',
+    );
+    print('For /quota and buttons, Slack needs a tunnel to reach that address, and SLACK_SIGNING_SECRET must be set.');
+    for (const warning of warnings) remark(warning);
+    await stopped;
+    await monitor.close();
+  } finally {
+    await stopExpiring();
+    await database.close();
+  }
+}

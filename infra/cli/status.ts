@@ -1,0 +1,38 @@
+import { muteOf } from '../../functions/core/audience.ts';
+import { byCondition } from '../../functions/core/standing.ts';
+import { iso } from '../../functions/core/time.ts';
+import { readStatus } from '../../functions/jobs/read.ts';
+import { type StatusView, statusMessage } from '../../functions/messages/status.ts';
+import { localZone, print, printJson, render } from '../local/terminal.ts';
+import { named } from './names.ts';
+import { loadFleet, network } from './setup.ts';
+import { reading, type SourceOptions } from './source.ts';
+
+function toJson({ standings, mutes }: StatusView): object[] {
+  return standings
+    .toSorted(byCondition)
+    .map(({ target, condition, cause, since, knownAt, recoveryAt, scope, probesLeft, budget }) => ({
+      project: target.project,
+      model: target.model,
+      state: condition,
+      cause,
+      since: iso(since),
+      knownAt: iso(knownAt),
+      recoveryAt: iso(recoveryAt),
+      probesLeft,
+      budget,
+      mutedUntil: iso(muteOf(mutes, target, scope ?? undefined)?.until ?? null),
+    }));
+}
+
+export async function status(name: string, options: SourceOptions): Promise<void> {
+  const fleet = loadFleet(options);
+  const targets = named(fleet.targets, name);
+  const view = await reading(
+    options,
+    () => fleet.config.stackName,
+    (store) => readStatus({ fleet, store, now: network.now }, targets, targets.length),
+  );
+  if (options.json) printJson(toJson(view));
+  else print(render(statusMessage(view), localZone()));
+}
