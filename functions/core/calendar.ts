@@ -8,15 +8,20 @@ export function inZone(at: number, zone: string): DateTime {
   return DateTime.fromMillis(at, { zone, locale: 'en-US' });
 }
 
-// Zone arithmetic is slow, and nearly every call asks about the same period as the one before.
-const lastPeriods = new Map<string, Period>();
+// Zone arithmetic is slow, and nearly every call asks about yesterday, today or tomorrow.
+const recentPeriods = {
+  day: new Map<string, Period[]>(),
+  week: new Map<string, Period[]>(),
+  month: new Map<string, Period[]>(),
+};
 
-function periodAround(at: number, zone: string, unit: 'day' | 'week' | 'month'): Period {
-  const last = lastPeriods.get(unit + zone);
-  if (last && last.from <= at && at < last.until) return last;
+function periodAround(at: number, zone: string, unit: keyof typeof recentPeriods): Period {
+  const recent = recentPeriods[unit].get(zone) ?? [];
+  const known = recent.find(({ from, until }) => from <= at && at < until);
+  if (known) return known;
   const local = inZone(at, zone);
   const period = { from: local.startOf(unit).toMillis(), until: local.endOf(unit).toMillis() + 1 };
-  lastPeriods.set(unit + zone, period);
+  recentPeriods[unit].set(zone, [period, ...recent.slice(0, 7)]);
   return period;
 }
 

@@ -8,8 +8,10 @@ const MARK = '[redacted]';
 
 /** Removes the given secrets, however a server may have escaped them, and anything shaped like a key. */
 export function redact(text: string, secrets: (string | undefined)[] = []): string {
+  if (!text) return text;
   const spellings = secrets.flatMap((secret) => {
     if (!secret) return [];
+    if (/^[\w.-]+$/.test(secret)) return secret;
     const inJson = JSON.stringify(secret).slice(1, -1);
     return [secret, inJson, inJson.replaceAll('/', '\\/'), new URLSearchParams({ '': secret }).toString().slice(1)];
   });

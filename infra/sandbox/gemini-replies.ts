@@ -1,12 +1,8 @@
 import type { Cause } from '../../functions/core/causes.ts';
 import type { Target } from '../../functions/core/fleet.ts';
 import { MINUTE, SECOND, startOfMinute } from '../../functions/core/time.ts';
+import type { Canned } from './stand-in.ts';
 import type { Met } from './weather.ts';
-
-export interface Canned {
-  status: number;
-  body: object;
-}
 
 export type Subject = Pick<Target, 'model' | 'rpd' | 'rpm' | 'tpm'>;
 

@@ -1,7 +1,7 @@
 import { isAboutCaller, type Outcome } from '../../functions/core/causes.ts';
 import type { Fleet } from '../../functions/core/fleet.ts';
 import { dig, parseJson } from '../../functions/core/reply/flatten.ts';
-import { type Canned, refusalFor, successFor } from './gemini-replies.ts';
+import { refusalFor, successFor } from './gemini-replies.ts';
 import type { StandIn } from './stand-in.ts';
 import type { Fault, Weather } from './weather.ts';
 
@@ -24,10 +24,6 @@ function stopsFreeCalls({ cause }: Fault): boolean {
   return isAboutCaller(cause) || cause === 'model_not_found' || cause === 'unreachable';
 }
 
-function json({ status, body }: Canned): Response {
-  return new Response(JSON.stringify(body), { status, headers: { 'content-type': 'application/json' } });
-}
-
 export function geminiStandIn(
   fleet: Fleet,
   weather: Weather,
@@ -44,15 +40,15 @@ export function geminiStandIn(
     const target = fleet.target(`${project}/${model}`);
     const subject = target ?? { model, rpd: 'unknown', rpm: null, tpm: null };
     const own = key.startsWith(KEY_PREFIX) ? fleet.within(`project:${project}`) : [];
-    if (own.length === 0) return json(refusalFor({ cause: 'auth' }, subject, key, at));
+    if (own.length === 0) return refusalFor({ cause: 'auth' }, subject, key, at);
     if (path.endsWith('/models')) {
       const models = own.map(({ model: name, api }) => ({
         name: `models/${name}`,
         supportedGenerationMethods: [api === 'embed' ? 'embedContent' : 'generateContent'],
       }));
-      return json({ status: 200, body: { models } });
+      return { status: 200, body: { models } };
     }
-    if (!target) return json(refusalFor({ cause: 'model_not_found' }, subject, key, at));
+    if (!target) return refusalFor({ cause: 'model_not_found' }, subject, key, at);
     const isFree = method === 'GET';
     const met = isFree ? weather.faultAt(target, at, stopsFreeCalls) : weather.meet(target, at);
     const refusal = met && refusalFor(met, target, key, at);
@@ -63,8 +59,6 @@ export function geminiStandIn(
         cause: met?.bare && refusal?.status === 429 ? 'unknown_429' : (met?.cause ?? 'ok'),
       });
     if (met?.cause === 'unreachable') throw new TypeError('fetch failed', { cause: { code: 'ECONNRESET' } });
-    return json(
-      refusal ?? { status: 200, body: isFree ? { name: `models/${model}` } : successFor(path, model, ++served) },
-    );
+    return refusal ?? { status: 200, body: isFree ? { name: `models/${model}` } : successFor(path, model, ++served) };
   };
 }

@@ -2,7 +2,7 @@ import { parseJson } from '../../functions/core/reply/flatten.ts';
 import { MINUTE, SECOND } from '../../functions/core/time.ts';
 import type { Block, Message } from '../../functions/messages/blocks.ts';
 import { blockProblem } from './block-kit.ts';
-import type { Incoming, StandIn } from './stand-in.ts';
+import type { Canned, Incoming, StandIn } from './stand-in.ts';
 
 export const SLACK_TOKEN = 'xoxb-sandbox-token-0000';
 
@@ -18,15 +18,16 @@ const POST_BURST = 5;
 const UPDATES_A_MINUTE = 50;
 const RESPONSE_USES = 5;
 
-function refuse(error: string): Response {
-  return Response.json({ ok: false, error });
+function accept(fields: object = {}): Canned {
+  return { status: 200, body: { ok: true, ...fields } };
 }
 
-function tooFast(waitMs: number): Response {
-  return Response.json(
-    { ok: false, error: 'ratelimited' },
-    { status: 429, headers: { 'retry-after': String(Math.ceil(waitMs / SECOND)) } },
-  );
+function refuse(error: string, status = 200): Canned {
+  return { status, body: { ok: false, error } };
+}
+
+function tooFast(waitMs: number): Canned {
+  return { ...refuse('ratelimited', 429), headers: { 'retry-after': String(Math.ceil(waitMs / SECOND)) } };
 }
 
 /** Slack's Web API and `response_url`s, refusing what Slack refuses. */
@@ -49,22 +50,21 @@ export class SlackStandIn {
     this.#now = now;
   }
 
-  readonly handle: StandIn = async (url, request) => {
+  readonly handle: StandIn = (url, request) => {
     const method = /\/api\/([\w.]+)$/.exec(url)?.[1];
     const response = method ? this.#call(method, request) : this.#answer(url, request);
-    const error = /"error":"(\w+)"/.exec(await response.clone().text())?.[1];
-    if (error) this.refusals.push(error);
+    if ('error' in response.body) this.refusals.push(String(response.body.error));
     return response;
   };
 
-  #call(method: string, { headers, body }: Incoming): Response {
+  #call(method: string, { headers, body }: Incoming): Canned {
     if (headers.authorization !== `Bearer ${SLACK_TOKEN}`)
       return refuse(headers.authorization ? 'invalid_auth' : 'not_authed');
     if (method === 'auth.test')
-      return Response.json(
-        { ok: true, team: 'Sandbox', user: 'quota-canary' },
-        { headers: { 'x-oauth-scopes': 'commands,chat:write' } },
-      );
+      return {
+        ...accept({ team: 'Sandbox', user: 'quota-canary' }),
+        headers: { 'x-oauth-scopes': 'commands,chat:write' },
+      };
     if (!['chat.postMessage', 'chat.update'].includes(method)) return refuse('unknown_method');
     const form = new URLSearchParams(body);
     const name = form.get('channel') ?? '';
@@ -86,7 +86,7 @@ export class SlackStandIn {
     return this.messages.findLast((message) => message.ts === ts && message.channel === channel);
   }
 
-  #post(channel: string, form: URLSearchParams, content: Message): Response {
+  #post(channel: string, form: URLSearchParams, content: Message): Canned {
     const at = this.#now();
     const restedAt = Math.max(at, this.#restedAt.get(channel) ?? 0) + SECOND;
     if (restedAt - at > POST_BURST * SECOND) return tooFast(restedAt - at - POST_BURST * SECOND);
@@ -106,10 +106,10 @@ export class SlackStandIn {
     };
     this.messages.push(message);
     this.onMessage(message, false);
-    return Response.json({ ok: true, channel, ts });
+    return accept({ channel, ts });
   }
 
-  #update(channel: string, ts: string | null, content: Message): Response {
+  #update(channel: string, ts: string | null, content: Message): Canned {
     const at = this.#now();
     this.#updatedAt = this.#updatedAt.filter((earlier) => at - earlier < MINUTE);
     if (this.#updatedAt.length >= UPDATES_A_MINUTE) return tooFast((this.#updatedAt[0] ?? at) + MINUTE - at);
@@ -118,15 +118,14 @@ export class SlackStandIn {
     if (content.text.length > 4000) return refuse('msg_too_long');
     this.#updatedAt.push(at);
     this.onMessage(Object.assign(message, content), true);
-    return Response.json({ ok: true, channel, ts });
+    return accept({ channel, ts });
   }
 
-  #answer(url: string, { body }: Incoming): Response {
+  #answer(url: string, { body }: Incoming): Canned {
     const { text = '', blocks = [] } = (parseJson(body) ?? {}) as Partial<Message>;
-    if (this.answers.filter((answer) => answer.url === url).length >= RESPONSE_USES)
-      return Response.json({ ok: false, error: 'used_url' }, { status: 404 });
-    if (blockProblem(blocks)) return Response.json({ ok: false, error: 'invalid_blocks' }, { status: 400 });
+    if (this.answers.filter((answer) => answer.url === url).length >= RESPONSE_USES) return refuse('used_url', 404);
+    if (blockProblem(blocks)) return refuse('invalid_blocks', 400);
     this.answers.push({ url, text, blocks });
-    return Response.json({ ok: true });
+    return accept();
   }
 }

@@ -8,25 +8,47 @@ export interface Incoming {
   body: string;
 }
 
-/** A service's behaviour, which can be reached in this process or over loopback. */
-export type StandIn = (url: string, request: Incoming) => Response | Promise<Response>;
+export interface Canned {
+  status: number;
+  body: object;
+  headers?: Record<string, string>;
+}
 
-/** For callers that pass a URL, plain headers and a string, as all of the monitor's do. It skips building a `Request`. */
+/** A service's behaviour, which can be reached in this process or over loopback. */
+export type StandIn = (url: string, request: Incoming) => Canned | Promise<Canned>;
+
+export function toResponse({ status, body, headers }: Canned): Response {
+  return Response.json(body, { status, headers });
+}
+
+/** As much of `fetch` as the monitor uses. Real requests and responses would take a third of a simulation's time. */
 export function asFetch(standIn: StandIn): typeof fetch {
   return async (url, init = {}) => {
-    const headers = Object.fromEntries(
+    const sent = Object.fromEntries(
       Object.entries(init.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
     );
-    return standIn(String(url), { method: init.method ?? 'GET', headers, body: String(init.body ?? '') });
+    const {
+      status,
+      body,
+      headers = {},
+    } = await standIn(String(url), { method: init.method ?? 'GET', headers: sent, body: String(init.body ?? '') });
+    const text = JSON.stringify(body);
+    const chunks = Object.assign([Buffer.from(text)], { cancel: async () => undefined });
+    const byName = { get: (name: string): string | null => headers[name.toLowerCase()] ?? null };
+    return {
+      url,
+      status,
+      ok: status < 300,
+      headers: byName,
+      body: chunks,
+      text: async () => text,
+    } as unknown as Response;
   };
 }
 
 export function overHttp(standIn: StandIn): Promise<Listening> {
-  return serve(async (request) =>
-    standIn(request.url, {
-      method: request.method,
-      headers: Object.fromEntries(request.headers),
-      body: await request.text(),
-    }),
-  );
+  return serve(async (request) => {
+    const { url, method, headers } = request;
+    return toResponse(await standIn(url, { method, headers: Object.fromEntries(headers), body: await request.text() }));
+  });
 }

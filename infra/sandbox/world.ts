@@ -60,7 +60,7 @@ export class World {
     this.weather = new Weather(setting.faults, setting.noise, setting.seed);
     this.slack = new SlackStandIn(now);
     const network = asFetch((url, request) => {
-      if (url === this.runtime.fleet.config.heartbeatUrl) return new Response();
+      if (url === this.runtime.fleet.config.heartbeatUrl) return { status: 200, body: {} };
       return /^https:\/\/(hooks\.)?slack\.com\//.test(url)
         ? this.slack.handle(url, request)
         : this.gemini(url, request);
