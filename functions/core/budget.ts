@@ -14,15 +14,18 @@ export interface Ledger {
   sentAt: number[];
 }
 
-/** `watch` may use the whole budget, `confirm` only what the rest of the day can spare. The other two may pass it. */
-export type Allowance = 'watch' | 'confirm' | 'reset' | 'forced';
+/**
+ * `watch` may use the whole budget, `confirm` only what the rest of the day can spare, and `finish` a little more, to
+ * settle a strong suspicion. The other two may pass the budget.
+ */
+export type Allowance = 'watch' | 'confirm' | 'finish' | 'reset' | 'forced';
 
 const MOST_PROBES_A_DAY = 1440;
 const MOST_SPARED_A_DAY = 2;
 /** Below this, one confirmation would take most of the day's probes. */
 export const SMALLEST_CONFIRMING_BUDGET = 12;
-/** Confirmations may at worst halve the rate of the day's remaining routine probes. */
-const KEPT_BACK_SHARE = 0.5;
+/** The share of the day's remaining routine probes that follow-ups must leave. */
+const KEPT_BACK_SHARE = { confirm: 0.5, finish: 0.25 };
 
 export function dailyBudget(target: Target): number {
   if (!target.probe) return 0;
@@ -69,9 +72,10 @@ export function affords(target: Target, ledger: Ledger, allowance: Allowance, at
   if (!target.probe) return false;
   if (allowance === 'forced' || isSpared(target, ledger, allowance, at)) return true;
   const left = probesLeft(target, ledger, at);
-  if (allowance !== 'confirm') return left > 0;
+  if (allowance === 'watch' || allowance === 'reset') return left > 0;
   return (
-    canConfirm(target) && left > Math.floor((KEPT_BACK_SHARE * (quotaDay(at).until - at)) / evenIntervalMs(target))
+    canConfirm(target) &&
+    left > Math.floor((KEPT_BACK_SHARE[allowance] * (quotaDay(at).until - at)) / evenIntervalMs(target))
   );
 }
 

@@ -20,8 +20,8 @@ export const MEMORY_MB = { tick: 256, probe: 192, work: 512, http: 512 };
 export const MONTH_DAYS = 30;
 const PROBE_SECONDS = 1.5;
 const FREE_CHECK_SECONDS = 0.3;
-/** A job's own calls to DynamoDB and SQS. */
-const JOB_SECONDS = 0.1;
+/** Assumed for a job's own calls to DynamoDB and SQS, on a small Lambda's share of a core. */
+const JOB_SECONDS = 0.2;
 const MINUTES_A_DAY = 1440;
 
 /** us-east-1 on demand, in US dollars, with no free allowance. */

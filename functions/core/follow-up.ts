@@ -24,6 +24,9 @@ const SPENT_QUOTA_CHECK_MS = 30 * MINUTE;
 /** Past this, a suspicion is left to routine probes. */
 const CONFIRMING_MS = 10 * MINUTE;
 
+/** A run of passes that another fault has held up for longer is left to routine probes. */
+const INTERRUPTED_RUN_MS = MINUTE;
+
 function nextMinute(at: number): number {
   return startOfMinute(at) + MINUTE;
 }
@@ -36,11 +39,10 @@ function needsFreshSlot(trail: Trail): boolean {
 function confirmation(trail: Trail): Wish[] {
   if (trail.failedAt === trail.appFailedAt || trail.seenAt - trail.failedAt > CONFIRMING_MS) return [];
   const soon = trail.seenAt + CONFIRM_GAP_MS;
-  if (familyOf(trail.cause) === 'burst') return [{ at: soon, allowance: 'confirm', slot: 'any' }];
+  const allowance = trail.failures > 1 ? 'finish' : 'confirm';
+  if (familyOf(trail.cause) === 'burst') return [{ at: soon, allowance, slot: 'any' }];
   const tested = trail.passes > 0 ? (trail.passedAt ?? 0) : trail.failedAt;
-  return [
-    { at: Math.max(soon, nextMinute(tested)), allowance: 'confirm', slot: needsFreshSlot(trail) ? 'fresh' : 'late' },
-  ];
+  return [{ at: Math.max(soon, nextMinute(tested)), allowance, slot: needsFreshSlot(trail) ? 'fresh' : 'late' }];
 }
 
 function resetChecks({ expected, missed }: Resets, trail: Trail): Wish[] {
@@ -60,7 +62,8 @@ function resetChecks({ expected, missed }: Resets, trail: Trail): Wish[] {
 function recoveryRun(watch: Watch, incident: Incident, trail: Trail, targetId: string): Wish[] {
   const { run } = watch;
   const family = familyOf(incident.cause);
-  const hasPassed = (trail.passedAt ?? 0) > trail.failedAt;
+  const passedAt = trail.passedAt ?? 0;
+  const hasPassed = passedAt > trail.failedAt && trail.seenAt - passedAt <= INTERRUPTED_RUN_MS;
   // An application's own reports show when its trouble ends.
   if (!hasPassed || (!run && trail.appFailedAt === trail.failedAt) || (run && run.leader !== targetId)) return [];
   if (family === 'burst' && run) {

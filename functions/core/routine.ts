@@ -10,7 +10,7 @@ const SPARSE_OFFSET = 0.75;
 /** The share of a quiet day's probes that is held for confirmations. What they do not use is spent later that day. */
 const RESERVE_SHARE = 0.03;
 /** Enough to confirm one fault, held until the day is nearly over. */
-const RESERVE_PROBES = 3;
+const RESERVE_PROBES = 8;
 /** How far, as a share of the interval, a probe moves towards its place among its siblings. */
 const PULL = 0.15;
 
@@ -44,7 +44,9 @@ function nextDenseAt(target: Target, ledger: Ledger, lastAt: number): number {
   const even = evenIntervalMs(target);
   const slotsLeft = (dayEnd - lastAt) / even;
   const spendable =
-    probesLeft(target, ledger, lastAt) - RESERVE_SHARE * slotsLeft - Math.min(RESERVE_PROBES, slotsLeft / 4);
+    probesLeft(target, ledger, lastAt) -
+    RESERVE_SHARE * slotsLeft -
+    Math.min(RESERVE_PROBES, dailyBudget(target) / 10, 0.6 * slotsLeft);
   // One interval more than there are probes: the last reaches into tomorrow's budget.
   const interval = clamp(
     (dayEnd - lastAt) / (Math.max(0, spendable) + 0.5),

@@ -1,3 +1,4 @@
+import { canConfirm } from '../core/budget.ts';
 import { type Evidence, isFailure, scopeFor } from '../core/evidence.ts';
 import type { Scope, Target } from '../core/fleet.ts';
 import { withStatedLimits } from '../core/limits.ts';
@@ -49,7 +50,9 @@ async function tellWatch(context: Context, scope: Scope, target: Target, evidenc
   if (!changed) return;
   const after = item.value;
   if (hasNews(after)) await followUp(context, { kind: 'notify', scope });
-  if (evidence.lone && isFailure(evidence) && scopeFor(target, evidence) === scope && !openIncident(after))
+  const isStranded =
+    evidence.lone && !openIncident(after) && (!canConfirm(target) || after.trails[target.id]?.failures === 1);
+  if (isStranded && isFailure(evidence) && scopeFor(target, evidence) === scope)
     context.log({ event: 'unconfirmed', target: target.id, cause: evidence.cause });
   const toAsk = [
     ...targetsToAsk(context.fleet, after, target, evidence),

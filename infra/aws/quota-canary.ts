@@ -1,6 +1,7 @@
-import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type CfnTable, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
-import { FunctionUrlAuthType } from 'aws-cdk-lib/aws-lambda';
+import { PolicyDocument, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { FunctionUrlAuthType, type Function as Lambda } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { Schedule, ScheduleExpression } from 'aws-cdk-lib/aws-scheduler';
 import { LambdaInvoke } from 'aws-cdk-lib/aws-scheduler-targets';
@@ -90,13 +91,7 @@ export class QuotaCanary extends Construct {
       functions[part].lambda.addEventSource(new SqsEventSource(queues[part], options));
     }
 
-    // The next tick does whatever a lost one would have done.
-    const maxEventAge = Duration.minutes(1);
-    functions.tick.lambda.configureAsyncInvoke({ retryAttempts: 0, maxEventAge });
-    new Schedule(this, 'EveryMinute', {
-      schedule: ScheduleExpression.rate(Duration.minutes(1)),
-      target: new LambdaInvoke(functions.tick.lambda, { retryAttempts: 1, maxEventAge }),
-    });
+    this.#everyMinute(functions.tick.lambda);
 
     // Slack cannot sign AWS requests. Each route checks a signature or a token of its own.
     this.url = functions.http.lambda.addFunctionUrl({ authType: FunctionUrlAuthType.NONE }).url;
@@ -106,6 +101,26 @@ export class QuotaCanary extends Construct {
       stringValue: JSON.stringify(deployment),
     });
     this.alarmTopic = new Alarms(this, 'Alarms', { config, deadLetters }).topic;
+  }
+
+  #everyMinute(tick: Lambda): void {
+    // The next tick does whatever a lost one would have done.
+    const maxEventAge = Duration.minutes(1);
+    tick.configureAsyncInvoke({ retryAttempts: 0, maxEventAge });
+    const role = new Role(this, 'ScheduleRole', {
+      assumedBy: new ServicePrincipal('scheduler.amazonaws.com', {
+        conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(this).account } },
+      }),
+      inlinePolicies: {
+        Tick: new PolicyDocument({
+          statements: [new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [tick.functionArn] })],
+        }),
+      },
+    });
+    new Schedule(this, 'EveryMinute', {
+      schedule: ScheduleExpression.rate(Duration.minutes(1)),
+      target: new LambdaInvoke(tick, { retryAttempts: 1, maxEventAge, role: role.withoutPolicyUpdates() }),
+    });
   }
 
   #table(logicalId: string): Table {

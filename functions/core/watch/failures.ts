@@ -140,9 +140,16 @@ export function noteFailure(watch: Watch, failure: Failure, now: number): void {
 /** A failure of another scope is neither a pass nor a failure here. */
 export function noteOtherFailure(watch: Watch, trail: Trail, failure: Failure): void {
   trail.seenAt = failure.at;
-  if (isNoisy(failure.cause) || trail.maskedBy) return;
-  trail.maskedBy = failure.cause;
   const incident = openIncident(watch);
+  if (isNoisy(failure.cause)) {
+    // A suspected 503 is followed up every few seconds, which must not go on through a spell of 429s.
+    if (incident || familyOf(trail.cause) !== 'burst') return;
+    trail.score -= 0.5;
+    if (trail.score <= 0) delete watch.trails[failure.target];
+    return;
+  }
+  if (trail.maskedBy) return;
+  trail.maskedBy = failure.cause;
   if (!incident) delete watch.trails[failure.target];
   else if (Object.values(watch.trails).every(({ maskedBy }) => maskedBy)) addNotice(incident, 'masked', failure.cause);
 }

@@ -1,7 +1,7 @@
 import { type Cause, familyOf, needsPerson } from '../causes.ts';
 import type { Failure } from '../evidence.ts';
 import { unique } from '../lists.ts';
-import { quantile } from '../numbers.ts';
+import { quantile, sum } from '../numbers.ts';
 import { expectedRecovery, firstResets } from '../recovery.ts';
 import { MINUTE } from '../time.ts';
 import type { Incident, NoticeKind, Span, Watch } from './model.ts';
@@ -74,7 +74,8 @@ function usualRange(pastDurationsMs: number[]): Incident['usualMs'] {
 
 /** Opens an incident for the watch's trails, or reopens the one that has only just ended. */
 export function begin(watch: Watch, fault: Failure, sparse: boolean, now: number): Incident {
-  const from = Math.min(...Object.values(watch.trails).map((trail) => trail.since));
+  const trails = Object.values(watch.trails);
+  const from = Math.min(...trails.map((trail) => trail.since));
   const usualMs = familyOf(fault.cause) === 'burst' ? usualRange(watch.pastDurationsMs) : null;
   const afresh = { ...restingOn(fault), endedAt: null, sparse, usualMs, acknowledged: null };
   const earlier = watch.incident;
@@ -101,7 +102,9 @@ export function begin(watch: Watch, fault: Failure, sparse: boolean, now: number
   if (earlier) addNotice(incident, 'relapse');
   watch.incident = incident;
   watch.run = null;
-  watch.mix = { failures: 1, passes: 0 };
+  // A trail's score is its failures, less half a point for each pass.
+  const failures = sum(trails.map((trail) => trail.failures));
+  watch.mix = { failures, passes: 2 * (failures - sum(trails.map(({ score }) => score))) };
   return incident;
 }
 

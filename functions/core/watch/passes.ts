@@ -9,7 +9,7 @@ import type { Incident, Trail, Watch } from './model.ts';
 
 const FEWEST_PASSES: Record<Family, number> = { minute: 3, daily: 1, spend: 3, person: 1, burst: 5 };
 /** A run must be this unlikely at the pass rate that the incident has shown. */
-const CHANCE_RUN = 0.01;
+const CHANCE_RUN = 0.0003;
 export const LATE_FROM_SECOND = 45;
 /** While applications are being refused, a small probe's pass does not speak for them. */
 const APP_REFUSAL_HOLDS_MS = 5 * MINUTE;
@@ -32,7 +32,9 @@ export function passesNeeded(watch: Watch, incident: Incident): number {
   const fewest = FEWEST_PASSES[familyOf(incident.cause)];
   const { passes, failures } = watch.mix;
   if (fewest === 1 || passes === 0) return fewest;
-  return clamp(Math.ceil(Math.log(CHANCE_RUN) / Math.log(passes / (passes + failures))), fewest, 2 * fewest);
+  // Two more of each allow for how little a short incident has shown.
+  const passRate = (passes + 2) / (passes + failures + 4);
+  return clamp(Math.ceil(Math.log(CHANCE_RUN) / Math.log(passRate)), fewest, 2 * fewest);
 }
 
 /** The targets that must pass before the incident can end: all that failed, or of an overload the latest few. */

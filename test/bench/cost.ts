@@ -1,0 +1,26 @@
+import { monthlyAwsCost, monthlyUsage } from '../../functions/core/cost.ts';
+import { sum } from '../../functions/core/numbers.ts';
+import { countedMonth } from '../support/meter.ts';
+import { configOf, FLASH, LITE, manyProjects, PAID } from '../support/story.ts';
+import { goal, show } from './show.ts';
+
+const SYNTHETICS_DOLLARS = 0.0012 * 43_200;
+
+export async function cost() {
+  const projects = manyProjects(10, { [FLASH]: PAID, [LITE]: PAID });
+  const counted = monthlyAwsCost(await countedMonth(projects));
+  const planned = monthlyAwsCost(monthlyUsage(configOf(projects).targets));
+  const row = (name, items) => [
+    name,
+    ...[...Object.values(items), sum(Object.values(items))].map((dollars) => dollars.toFixed(2)),
+  ];
+  show('Dollars a month for 20 targets at 10,000 RPD', [
+    ['', ...Object.keys(counted), 'Total'],
+    row('Counted', counted),
+    row('As "plan" says', planned),
+  ]);
+  show('', [
+    goal('Dollars a month', sum(Object.values(counted)), 5),
+    ['One Synthetics canary each minute', SYNTHETICS_DOLLARS.toFixed(2), '', ''],
+  ]);
+}

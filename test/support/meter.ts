@@ -1,0 +1,122 @@
+import { MEMORY_MB, MONTH_DAYS, PER } from '../../functions/core/cost.ts';
+import { DAY } from '../../functions/core/time.ts';
+import { laneOf } from '../../functions/jobs/job.ts';
+import { MemoryTable } from '../../infra/sandbox/memory-table.ts';
+import { seededRandom } from '../../infra/sandbox/random.ts';
+import { at, Story } from './story.ts';
+
+/** The names of an item's attributes, its numbers and its revision. */
+const ITEM_OVERHEAD_BYTES = 120;
+const INDEX_ENTRY_BYTES = 110;
+const JOB_SECONDS = 0.2;
+
+const bytesOf = (row) => (row ? Buffer.byteLength(row.pk + row.sk + row.data) + ITEM_OVERHEAD_BYTES : 1);
+
+/** Counts units as DynamoDB bills them. */
+class MeteredTable extends MemoryTable {
+  readUnits = 0;
+  writeUnits = 0;
+  storedBytes = 0;
+
+  async get(key) {
+    const row = await super.get(key);
+    this.readUnits += Math.ceil(bytesOf(row) / 4096);
+    return row;
+  }
+
+  async put(row, replaces) {
+    const old = await super.get(row);
+    const written = await super.put(row, replaces);
+    const indexWrites =
+      written && JSON.stringify(old?.due ?? null) !== JSON.stringify(row.due)
+        ? Number(Boolean(old?.due)) + Number(Boolean(row.due))
+        : 0;
+    this.writeUnits += Math.ceil(Math.max(bytesOf(old), bytesOf(row)) / 1024) + indexWrites;
+    // Storage is billed at 100 bytes more for each item.
+    if (written && !old) this.storedBytes += bytesOf(row) + 100;
+    return written;
+  }
+
+  async *query(pk, range) {
+    let bytes = 1;
+    for await (const row of super.query(pk, range)) {
+      bytes += bytesOf(row);
+      yield row;
+    }
+    this.readUnits += Math.ceil(bytes / 4096);
+  }
+
+  async due(until) {
+    const rows = await super.due(until);
+    this.readUnits += Math.ceil((1 + rows.length * INDEX_ENTRY_BYTES) / 4096) / 2;
+    return rows;
+  }
+}
+
+/** A story that counts what AWS would bill. Each job is an invocation of its own, though SQS often batches them. */
+export class Metered extends Story {
+  #counts = { invocations: 0, gigabyteSeconds: 0, queueRequests: 0, logBytes: 0 };
+
+  constructor(options) {
+    super({ ...options, table: new MeteredTable() });
+    const { queue } = this.runtime;
+    const { send } = queue;
+    queue.send = (jobs) => {
+      for (const lane of ['probe', 'work'])
+        this.#counts.queueRequests += Math.ceil(jobs.filter(({ job }) => laneOf(job) === lane).length / 10);
+      return send(jobs);
+    };
+  }
+
+  invoked(part, seconds) {
+    this.#counts.invocations++;
+    this.#counts.gigabyteSeconds += (MEMORY_MB[part] / 1024) * seconds;
+  }
+
+  /** Replies take 1.5 s on average, and vary as real ones do, since their spread is stored. */
+  withLatency() {
+    const { gemini } = this;
+    const random = seededRandom(1);
+    let lateMs = 0;
+    this.runtime.now = () => this.clock.now() + lateMs;
+    this.gemini = (url, request) => {
+      lateMs = Math.round(request.method === 'GET' ? 300 : 300 - 1200 * Math.log(1 - random()));
+      this.#counts.gigabyteSeconds += (MEMORY_MB.probe / 1024) * (lateMs / 1000);
+      return gemini(url, request);
+    };
+    const run = this.run.bind(this);
+    this.run = async (queued) => {
+      await run(queued);
+      lateMs = 0;
+    };
+    return this;
+  }
+
+  run(queued) {
+    this.invoked(laneOf(queued.job), JOB_SECONDS);
+    this.#counts.queueRequests += 2;
+    return super.run(queued);
+  }
+
+  tick() {
+    this.invoked('tick', 2 * JOB_SECONDS);
+    this.#counts.queueRequests += PER.idleMinute.queueRequests;
+    this.#counts.logBytes += PER.tick.logBytes;
+    return super.tick();
+  }
+
+  get usage() {
+    const { readUnits, writeUnits, storedBytes } = this.runtime.store.table;
+    return { ...this.#counts, readUnits, writeUnits, storedBytes };
+  }
+}
+
+/** A month of days like one whole, counted quota day. */
+export async function countedMonth(projects) {
+  const story = await new Metered({ projects, start: '07:00' }).withLatency().until('08:00');
+  const before = story.usage;
+  await story.until(at('08:00') + DAY);
+  return Object.fromEntries(
+    Object.entries(story.usage).map(([key, count]) => [key, MONTH_DAYS * (count - before[key])]),
+  );
+}
