@@ -150,3 +150,13 @@ describe('the gate', () => {
     expect(await story.gate()).toMatchObject({ state: 'paused', maxRpm: 1, clientRpm: 1 });
   });
 });
+
+it('a sudden 503 spell after a busy minute is alerted within 70 s, and its share is counted in full', async () => {
+  const story = await new Story({ projects: shop(FREE) }).until('10:00:50');
+  await story.observe(ok(5000));
+  await story.until('10:01');
+  for (let second = 0; second < 70; second++)
+    await (await story.wait(1)).observe(second % 3 === 0 ? ok(1) : refused('overloaded', 5));
+  expect(story.all('alert')).toMatchObject([{ cause: 'overloaded' }]);
+  expect((await story.gate()).maxRpm).toBeLessThan(30);
+});

@@ -41,7 +41,9 @@ function duringOverload({ traffic, now }: Situation, rates: number[] | null): nu
   const { ok, refused } = countsSince(traffic, startOfMinute(now) - MINUTE);
   if (ok + refused === 0) return rates?.[0] ?? null;
   const perMinute = ok / ((now - startOfMinute(now) + MINUTE) / MINUTE);
-  return clamp(Math.round(RATE_PER_SUCCESS * perMinute), SLOWEST_RPM, rates?.at(-1) ?? Number.POSITIVE_INFINITY);
+  // The less is served, the faster it shrinks.
+  const factor = RATE_PER_SUCCESS * Math.min(1, (RATE_PER_SUCCESS * ok) / (ok + refused));
+  return clamp(Math.round(factor * perMinute), SLOWEST_RPM, rates?.at(-1) ?? Number.POSITIVE_INFINITY);
 }
 
 function whileFailing(situation: Situation, incident: Incident, trail: Trail, rates: number[] | null): Gate {

@@ -26,6 +26,9 @@ export interface Traffic {
 /** The share of calls that must be refused for a noisy cause to count. */
 const NOISY_SHARE = { minute: 0.1, burst: 0.25 };
 const FEWEST_BURST_REFUSALS = 2;
+const FEWEST_SUDDEN_REFUSALS = 20;
+/** Past this many refusals for each success, more of them change no verdict and no rate. */
+const MOST_REFUSALS_A_SUCCESS = 20;
 /** However many reports arrive, they make one piece of evidence in this time. */
 const EVIDENCE_GAP_MS = 15 * SECOND;
 const QUIET_EVIDENCE_GAP_MS = 5 * MINUTE;
@@ -67,9 +70,17 @@ function count(traffic: Traffic, { at, cause, count: calls }: Sighting): void {
   if (cause === 'ok') traffic.days[day] = (traffic.days[day] ?? 0) + calls;
 }
 
+/** Refusals are reported sooner than successes, so a high share early in a minute counts only if it is new. */
+function isSuddenOutage(traffic: Traffic, at: number): boolean {
+  const minute = startOfMinute(at);
+  const { ok, refused } = countsSince(traffic, minute, at + 1);
+  return refused >= Math.max(FEWEST_SUDDEN_REFUSALS, 3 * ok, 4 * countsSince(traffic, minute - MINUTE, minute).refused);
+}
+
 function isSustained(traffic: Traffic, { at, cause }: Failure): boolean {
   if (!isNoisy(cause)) return true;
   const isBurst = familyOf(cause) === 'burst';
+  if (isBurst && isSuddenOutage(traffic, at)) return true;
   const { ok, refused } = countsSince(traffic, startOfMinute(at) - (isBurst ? MINUTE : 0), at + 1);
   return (
     refused >= (isBurst ? FEWEST_BURST_REFUSALS : 1) &&
@@ -111,6 +122,11 @@ function passEvidence(traffic: Traffic, sightings: Sighting[], inTrouble: boolea
   return evidence;
 }
 
+function isOverwhelming(traffic: Traffic, failure: Failure): boolean {
+  const { ok, refused } = countsSince(traffic, startOfMinute(failure.at), failure.at + 1);
+  return !isNoisy(failure.cause) || (isSustained(traffic, failure) && refused >= MOST_REFUSALS_A_SUCCESS * (ok + 1));
+}
+
 function tidy(traffic: Traffic, now: number): void {
   const bucketOf = ([at]: [number, number, number]): number =>
     now - at > 2 * EXACT_MINUTES_MS ? at - (at % EXACT_MINUTES_MS) : at;
@@ -146,7 +162,7 @@ export function absorb(
     traffic.spoke = { at: next.at, cause: next.cause };
   }
   // More of a fault that has just been noted changes nothing, and is not worth a write.
-  const addsNothing = sightings.every((sighting) => isFailure(sighting) && isSustained(before, sighting));
+  const addsNothing = sightings.every((sighting) => isFailure(sighting) && isOverwhelming(before, sighting));
   if (evidence.length === 0 && addsNothing) return undefined;
   traffic.batches = [...traffic.batches, batch.id].slice(-BATCHES_KEPT);
   tidy(traffic, now);
