@@ -17,6 +17,7 @@ export function lambdaBundle(entry: string, outdir: string): BuildOptions {
     outExtension: { '.js': '.mjs' },
     splitting: true,
     minify: true,
+    alias: { '@aws-sdk/credential-provider-node': './functions/aws/lambda-credentials.ts' },
     mainFields: ['module', 'main'],
     banner: {
       js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import type { Context } from 'hono';
 import { clip, redact } from '../core/redact.ts';
 import { dig, parseJson } from '../core/reply/flatten.ts';
 import { messageOf } from '../core/usage-error.ts';
@@ -7,14 +6,21 @@ import { type Asker, COMMANDS, type Job } from '../jobs/job.ts';
 import { ACTIONS, type Message, say } from '../messages/blocks.ts';
 import { isResponseUrl } from '../slack/respond.ts';
 import { isSameSecret, isTimely, sign } from '../slack/signature.ts';
+import { type Answer, failure, MOST_BODY_BYTES, TOO_LARGE } from './answer.ts';
 import type { Host } from './host.ts';
+
+export interface SlackRequest {
+  /** With names in lower case. */
+  headers: Record<string, string | undefined>;
+  body: Buffer;
+}
 
 const ARGUMENTS_LENGTH = 500;
 const NOT_QUEUED = '⚠️ The monitor could not take that on. This says nothing about Gemini. Please try again.';
 
-async function isSigned(host: Host, c: Context, body: Uint8Array): Promise<boolean> {
-  const timestamp = c.req.header('x-slack-request-timestamp') ?? '';
-  const signature = c.req.header('x-slack-signature');
+async function isSigned(host: Host, { headers, body }: SlackRequest): Promise<boolean> {
+  const timestamp = headers['x-slack-request-timestamp'] ?? '';
+  const signature = headers['x-slack-signature'];
   if (!signature || !isTimely(timestamp, host.now())) return false;
   const secret = (await host.secret('SLACK_SIGNING_SECRET'))?.trim();
   return Boolean(secret) && isSameSecret(signature, sign(secret ?? '', timestamp, body));
@@ -66,18 +72,21 @@ async function onClick(host: Host, payload: unknown, id: string): Promise<void> 
   if (!(await queued(host, { kind: 'click', asker, action, value }))) throw new Error('The click could not be queued.');
 }
 
-/** Checks the signature, queues the work and answers. It waits for neither Gemini nor Slack. */
-export async function slackRoute(host: Host, c: Context): Promise<Response> {
-  const body = Buffer.from(await c.req.arrayBuffer());
-  if (!(await isSigned(host, c, body)))
-    return c.json({ error: 'The request is not signed by Slack, or the signature is stale.' }, 401);
+async function onRequest(host: Host, request: SlackRequest): Promise<Answer> {
+  const { body } = request;
+  if (body.length > MOST_BODY_BYTES) return TOO_LARGE;
+  if (!(await isSigned(host, request)))
+    return { status: 401, json: { error: 'The request is not signed by Slack, or the signature is stale.' } };
   const form = new URLSearchParams(body.toString());
   // A redelivery has the same body, and may have a new timestamp.
   const id = createHash('sha256').update(body).digest('hex').slice(0, 32);
   const payload = form.get('payload');
   if (payload !== null) await onClick(host, parseJson(payload), id);
   const message = payload === null && form.has('command') ? await onCommand(host, form, id) : undefined;
-  return message
-    ? c.json({ response_type: 'ephemeral', text: message.text, blocks: message.blocks })
-    : c.body(null, 200);
+  return { status: 200, json: message && { response_type: 'ephemeral', text: message.text, blocks: message.blocks } };
+}
+
+/** Checks the signature, queues the work and answers. It waits for neither Gemini nor Slack. */
+export function slackRoute(host: Host, request: SlackRequest): Promise<Answer> {
+  return onRequest(host, request).catch((error) => failure(host, error));
 }

@@ -1,5 +1,5 @@
+import { wrapAnsi } from 'fast-wrap-ansi';
 import colours from 'picocolors';
-import wrap from 'wrap-ansi';
 import { type Message, paragraphsOf } from '../../functions/messages/blocks.ts';
 import { localTime } from '../../functions/messages/text.ts';
 
@@ -30,7 +30,7 @@ export function wrapped(text: string, margin = ''): string {
   const width = Math.min(WIDEST, process.stdout.columns || WIDEST) - margin.length;
   const lines = text.split('\n').flatMap((line) => {
     const indent = line.startsWith('• ') ? '  ' : '';
-    return wrap(line, width - indent.length)
+    return wrapAnsi(line, width - indent.length)
       .replaceAll('\n', `\n${indent}`)
       .split('\n');
   });
