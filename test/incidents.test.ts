@@ -268,7 +268,9 @@ it('announces a retirement date once', async () => {
     body: { candidates: [], modelStatus: { retirementTime: '2027-03-01T00:00:00Z' } },
   });
   await story.until('14:00');
-  expect(story.slack.messages.map(words)).toEqual([expect.stringContaining('will retire gemini-3.8-flash Mon 1 Mar')]);
+  expect(story.slack.messages.map(words)).toEqual([
+    expect.stringContaining('will retire gemini-3.8-flash on Mon 1 Mar'),
+  ]);
 });
 
 describe('delivery', () => {

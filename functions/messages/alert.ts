@@ -19,9 +19,10 @@ export function lastedMs(incident: Incident): number {
   return (lastSpan(incident).until ?? 0) - failingSince(incident);
 }
 
-export function titleOf({ cause, reason }: Incident): string {
+export function titleOf({ cause, reason, basis }: Incident): string {
   if (cause === 'unreachable') return 'The monitor cannot see Gemini';
-  return reason === 'fresh_minutes' ? 'Refused with 429, possibly the daily quota' : WORDING[cause].title;
+  if (reason === 'fresh_minutes') return 'Refused with 429, possibly the daily quota';
+  return sentences(WORDING[cause].title, basis === 'inferred' && '(inferred)');
 }
 
 /** One ramp for the incident: in rates where its targets agree on them, and otherwise in shares. */

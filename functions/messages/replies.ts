@@ -46,9 +46,11 @@ function linesFor(view: IncidentView, news: News): (string | undefined)[] {
       ];
     }
     case 'cause': {
-      const change = incident.reason
-        ? `Correction for ${subject}, first called “${other}”:`
-        : `The cause for ${subject} has changed from “${other}”:`;
+      const revision =
+        news.other === 'unknown_429'
+          ? `More is now known of ${subject}:`
+          : `Correction for ${subject}, first called “${other}”:`;
+      const change = incident.reason ? revision : `The cause for ${subject} has changed from “${other}”:`;
       const lines = [
         sentences(incident.endedAt === null && mentions, change, `*${titleOf(incident)}*.`),
         basisLine(view),

@@ -34,8 +34,8 @@ export function localTime(at: number, zone: string): string {
 }
 
 /** Slack shows it in each reader's own time zone; `zone` is for where it cannot. */
-export function when(at: number, zone: string): string {
-  return `<!date^${Math.floor(at / SECOND)}^{date_short_pretty} at {time}|${localTime(at, zone)}>`;
+export function when(at: number, zone: string, format = '{date_short_pretty} at {time}'): string {
+  return `<!date^${Math.floor(at / SECOND)}^${format}|${localTime(at, zone)}>`;
 }
 
 /** Slack keeps it counting, so it stays true in a message that is not edited. */

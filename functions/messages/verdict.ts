@@ -70,13 +70,10 @@ export function adviceLines({ cause, basis }: Finding): string[] {
   return bullets([sentences(first, familyOf(cause) === 'daily' && basis === 'stated' && RAISE_TIER), ...rest]);
 }
 
-export function quotedReply(reply: Verdict & { status?: number | null }): string {
-  const parts = [
-    reply.status && `HTTP ${reply.status}`,
-    reply.quotaId && code(reply.quotaId),
-    reply.message && code(shortened(reply.message)),
-  ];
-  return parts.filter(Boolean).join(' · ');
+/** A quota's name says all that its message does, without the retry hint that misleads on a daily limit. */
+export function quotedReply({ status, quotaId, message }: Verdict & { status?: number | null }): string {
+  const words = quotaId ?? shortened(message);
+  return [status && `HTTP ${status}`, words && code(words)].filter(Boolean).join(' · ');
 }
 
 /** Drops the sentences that every quota refusal carries, which would push the telling ones out of sight. */

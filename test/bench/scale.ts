@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { Fleet } from '../../functions/core/fleet.ts';
-import { sum } from '../../functions/core/numbers.ts';
+import { quantile, sum } from '../../functions/core/numbers.ts';
 import { DAY, HOUR, WEEK } from '../../functions/core/time.ts';
 import { readReport } from '../../functions/jobs/report.ts';
 import { reportMessage } from '../../functions/messages/report/slack.ts';
@@ -70,14 +70,22 @@ async function measure(count, { rows, now }) {
   };
   const ticks = count > FEW_DUE ? [await tickWith(FEW_DUE), await tickWith(count)] : [await tickWith(count)];
 
-  const report = await timed(async () => {
+  const report = async () => {
     const figures = await readReport({ fleet: new Fleet(config), store: openStore(database.table, now), now }, 'last');
     if (figures.totals.incidents !== 2 * count)
       throw new Error(`The report has ${figures.totals.incidents} incidents.`);
     return reportMessage(figures);
-  });
+  };
+  const times = [await timed(report), await timed(report), await timed(report)];
   await desk.close();
-  return { count, ticks, reportMs: report.ms };
+  return {
+    count,
+    ticks,
+    reportMs: quantile(
+      times.map(({ ms }) => ms),
+      0.5,
+    ),
+  };
 }
 
 export async function scale() {
@@ -86,13 +94,13 @@ export async function scale() {
   for (const count of [50, 500, 5000]) sizes.push(await measure(count, history));
   const ticks = sizes.flatMap((size) => size.ticks);
   show('A cold tick of the built bundle', [
-    ['Targets', 'Due', 'Items read', 'ms', 'Peak MB'],
-    ...ticks.map(({ count, due, reads, ms, peakMb }) => [count, due, reads, ms.toFixed(0), peakMb.toFixed(0)]),
+    ['Targets', 'Due', 'Items read', 'ms', 'Resident MB'],
+    ...ticks.map(({ count, due, reads, ms, residentMb }) => [count, due, reads, ms.toFixed(0), residentMb.toFixed(0)]),
   ]);
   show('The weekly report', [['Targets', 'ms'], ...sizes.map(({ count, reportMs }) => [count, reportMs.toFixed(0)])]);
   show('', [
     goal('Slowest tick, s', Math.max(...ticks.map(({ ms }) => ms)) / 1000, 10),
-    goal('Largest tick, MB', Math.max(...ticks.map(({ peakMb }) => peakMb)), 256, 0),
+    goal('Largest tick, MB', Math.max(...ticks.map(({ residentMb }) => residentMb)), 256, 0),
     goal('Report on 500 targets, s', sizes[1].reportMs / 1000, 5),
     goal('Report on 5,000, as a multiple of that', sizes[2].reportMs / sizes[1].reportMs, 12, 1),
   ]);

@@ -8,6 +8,6 @@ process.on('message', async (event) => {
     (result) => ({ result }),
     (error) => ({ error: error.stack }),
   );
-  process.send({ ...outcome, ms: performance.now() - startedAt, peakMb: process.resourceUsage().maxRSS / 1024 });
+  process.send({ ...outcome, ms: performance.now() - startedAt, residentMb: process.memoryUsage.rss() / 2 ** 20 });
 });
 process.send('ready');

@@ -40,7 +40,8 @@ i { border-radius: 2px; background: light-dark(#cde8d5, #24503a) }
 .legend i { display: inline-block; width: 1em; height: 1em; vertical-align: -.15em; margin-right: .3em }`;
 
 function cellHtml({ watchedMinutes, lostMinutes, unknownMinutes, causes }: Cell, place: number): Html | string {
-  if (lostMinutes > 0) {
+  // The seconds between a reset and its check are not worth a colour.
+  if (lostMinutes >= 0.5) {
     const shade = lostMinutes <= 15 ? 'some' : lostMinutes <= 45 ? 'much' : 'all';
     const names = [...causes].map((cause) => WORDING[cause].name).join(', ');
     return html`<i class="${shade}" title="${DAYS[Math.floor(place / 24)]} ${place % 24}:00, ${minutes(lostMinutes)} lost: ${names}"></i>`;

@@ -26,6 +26,10 @@ export function titleOf({ week, period, zone }: Report): string {
   return `Quota health, ${day(week.from, 'd LLL')} to ${day(week.until - 1, 'd LLL yyyy')}${period.until < week.until ? ' (so far)' : ''}`;
 }
 
+function times(count: number): string {
+  return count === 1 ? 'once' : counted(count, 'time');
+}
+
 function rateAdvice(cause: Cause, ceiling: number | null): string {
   const pacing =
     ceiling === null ? 'pace requests through one queue' : `pace requests below ${number(ceiling)} a minute`;
@@ -64,13 +68,13 @@ export function recommend(action: Action, zone: string): Recommendation {
     case 'rate':
       return {
         subject,
-        evidence: `${capitalised(WORDING[action.cause].name)}, ${counted(action.incidents, 'time')}, ${cost}.`,
+        evidence: `${capitalised(WORDING[action.cause].name)}, ${times(action.incidents)}, ${cost}.`,
         advice: rateAdvice(action.cause, action.ceiling),
       };
     case 'project':
       return {
         subject: action.targets.length > 1 ? projectOf(action.targets[0] ?? '') : subject,
-        evidence: `${WORDING[action.cause].title}, ${counted(action.incidents, 'time')}, ${cost}.`,
+        evidence: `${WORDING[action.cause].title}, ${times(action.incidents)}, ${cost}.`,
         advice: PROJECT_ADVICE[action.cause] ?? 'Check this target in the monitor’s config.',
       };
     case 'overload': {
