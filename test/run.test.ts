@@ -46,7 +46,7 @@ describe('run', () => {
     await second.stop();
     expect([world.slack.messages.length, world.requests.length]).toEqual([1, 1]);
     expect(await desk.json(['report', 'this', 'week'])).toMatchObject({ targets: [{ incidents: 1, probes: 1 }] });
-    expect((await desk.run(['report', '--html', 'this', 'week'])).out).toContain('lost: daily quota');
+    expect((await desk.run(['report', '--html', 'this', 'week'])).out).toContain('The daily quota ran out');
     expect((await desk.run(['export', 'incidents'])).out).toMatch(
       /^from,until,.*\n20.*Z,,,shop,gemini-3.8-flash,rpd,stated/,
     );
