@@ -21,7 +21,8 @@ describe('a config', () => {
       null,
       '\t',
     );
-    for (const text of [typed, merged, json]) expect(parse(text)).toEqual(clean);
+    const copied = merged.replaceAll(' ', '\u00a0').replace('\n', '\r');
+    for (const text of [typed, merged, json, copied]) expect(parse(text)).toEqual(clean);
     expect(clean.targets[0].keyNames).toEqual(['GEMINI_API_KEY_SHOP', 'GEMINI_API_KEY']);
   });
 

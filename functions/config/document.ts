@@ -66,7 +66,8 @@ export function parseYaml(text: string): ParsedYaml {
     logLevel: 'error',
     lineCounter,
   } as const;
-  const document = parseDocument(text, options);
+  // Text that is copied from a web page or a chat has no-break spaces, which YAML does not take for spaces.
+  const document = parseDocument(text.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' '), options);
   const lineAt = (node: unknown): number => lineCounter.linePos(isNode(node) ? (node.range?.[0] ?? 0) : 0).line;
   const problems: Problem[] = document.errors.slice(0, 1).map(({ pos, message }) => ({
     line: lineCounter.linePos(pos[0]).line,
