@@ -129,3 +129,34 @@ describe('a pasted error', () => {
     expect(classifyPasted(text.slice(0, -40), { status: 429 }, NOW).cause).not.toBe('billing');
   });
 });
+
+describe('loose wording', () => {
+  const bare = refusal('unknown_429').body;
+
+  it.each([
+    [200, '{"code":429,"message":"Rate limit exceeded"}', 'unknown_429'],
+    [200, '{"success":false,"msg":"no"}', 'server_error'],
+    [200, '{"choices":[],"error":{}}', 'ok'],
+    [429, 'Your plan allows 60 requests per minute and 900 requests per day', 'unknown_429'],
+    [503, 'Service temporarily unavailable in your region', 'overloaded'],
+    [404, '404 page not found', 'bad_request'],
+    [500, 'relation for model usage does not exist', 'server_error'],
+    [400, 'The model `gemini-9` does not exist', 'model_not_found'],
+  ])('in a %i reply of %s is %s', (status, body, cause) => {
+    expect(read(status, body).cause).toBe(cause);
+  });
+
+  it.each([
+    ['AxiosError: Request failed with status code 503', 'overloaded'],
+    ['Error processing batch 12: 429 Quota exceeded', 'unknown_429'],
+    ['Response status code does not indicate success: 403 (Forbidden).', 'permission'],
+    ['ResourceExhausted: 429 Resource has been exhausted, prompt size (450 tokens)', 'unknown_429'],
+    ['POST "HTTP/1.1 429 Too Many Requests"\n"GET /chat HTTP/1.1" 500 Internal Server Error', 'unknown_429'],
+    [`daily digest job hit rate limit: ${bare}`, 'unknown_429'],
+    [`card declined: insufficient funds\n${refusal('rpd').body}`, 'rpd'],
+    ['429 Quota exceeded for metric: x/free_tier_requests, limit: 5, model: m\n at searchDocs (a.js:1)', 'unknown_429'],
+    ['curl: (6) Could not resolve host: example', 'unreachable'],
+  ])('in the log %s is %s', (text, cause) => {
+    expect(classifyPasted(text, {}, NOW).cause).toBe(cause);
+  });
+});

@@ -15,6 +15,8 @@ export interface Evidence extends Verdict {
   lone?: boolean;
   /** Another target's suspicion asked for this probe. */
   asked?: boolean;
+  /** The share of the target's routine probes that lately met a failure of this family. */
+  noise?: number;
   /** An application saw successes among these refusals. */
   partial?: boolean;
 }

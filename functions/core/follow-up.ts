@@ -91,7 +91,9 @@ export function routineUnder(watch: Watch | undefined, target: Target, routine: 
   const trail = watch?.trails[target.id];
   if (!incident || !trail) return routine;
   const slot = needsFreshSlot(trail) ? 'fresh' : 'late';
-  if (familyOf(incident.cause) !== 'daily') return { ...routine, slot };
+  // Once a reset has come with no word on the quota, as under another fault, there is no more reason for silence.
+  const mayHaveReset = (incident.resets?.expected[0] ?? Number.POSITIVE_INFINITY) <= trail.seenAt;
+  if (familyOf(incident.cause) !== 'daily' || mayHaveReset) return { ...routine, slot };
   const lastAt = Math.max(lastSentAt, trail.failedAt);
   return {
     ...routine,

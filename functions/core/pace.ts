@@ -1,6 +1,6 @@
 import { type Allowance, affords, capLiftsAt } from './budget.ts';
 import { quotaDay } from './calendar.ts';
-import { needsPerson } from './causes.ts';
+import { isAboutCaller, needsPerson } from './causes.ts';
 import { scopeOf, type Target } from './fleet.ts';
 import { followUps, routineUnder, type Wish } from './follow-up.ts';
 import { nextRoutineAt } from './routine.ts';
@@ -59,15 +59,27 @@ function probeSteps(target: Target, state: TargetState, watches: Watch[], now: n
   });
 }
 
-function openedByFreeCheck(watches: Watch[], targetId: string): boolean {
-  return watches.some((watch) => watch.trails[targetId]?.source === 'free' && watch.trails[targetId].passes === 0);
+/** Whether the target is failing in a way that a free check can see the end of. */
+function isWatchedFree(watches: Watch[], targetId: string): boolean {
+  return watches.some((watch) => openIncident(watch)?.freeSaw && watch.trails[targetId]?.passes === 0);
+}
+
+/** With no probe left, a mended key would go unseen until tomorrow, unless a free check meets the refusal too. */
+function corroborateAt(watches: Watch[], targetId: string, checkedAt: number): number[] {
+  return watches.flatMap(({ trails, incident }) => {
+    const trail = trails[targetId];
+    const isCheckable =
+      trail?.lone && !incident?.freeSaw && (isAboutCaller(trail.cause) || trail.cause === 'model_not_found');
+    return isCheckable && checkedAt <= trail.since ? trail.seenAt + SECOND : [];
+  });
 }
 
 function freeStep(target: Target, state: TargetState, watches: Watch[]): Step {
   const { at, retry } = state.free;
-  const refusedGap = openedByFreeCheck(watches, target.id) ? FREE_WHILE_REFUSED_MS : FREE_CHECK_MS - FREE_SLACK_MS;
-  const afterProbe = (state.ledger.sentAt.at(-1) ?? Number.NEGATIVE_INFINITY) + FREE_CHECK_MS;
-  return { kind: 'free', at: Math.max(afterProbe, at + (retry ? FREE_RETRY_MS : refusedGap)) };
+  const isRefused = isWatchedFree(watches, target.id);
+  const gap = retry ? FREE_RETRY_MS : isRefused ? FREE_WHILE_REFUSED_MS : FREE_CHECK_MS - FREE_SLACK_MS;
+  const afterProbe = (state.ledger.sentAt.at(-1) ?? Number.NEGATIVE_INFINITY) + (isRefused ? gap : FREE_CHECK_MS);
+  return { kind: 'free', at: Math.min(Math.max(afterProbe, at + gap), ...corroborateAt(watches, target.id, at)) };
 }
 
 /** The next request that the target should send, which is due if its time is not after `now`. */
@@ -92,7 +104,7 @@ export function askedStep(
   const lastAt = Math.max(state.ledger.sentAt.at(-1) ?? 0, state.last?.at ?? 0);
   const incidents = watches.flatMap((watch) => openIncident(watch) ?? []);
   if (lastAt >= askedAt || now - askedAt > 2 * MINUTE || incidents.some(({ resets }) => resets)) return undefined;
-  if (openedByFreeCheck(watches, target.id)) return state.free.at < askedAt ? { kind: 'free', at: now } : undefined;
+  if (isWatchedFree(watches, target.id)) return state.free.at < askedAt ? { kind: 'free', at: now } : undefined;
   // Ending an incident that needs a person is worth even a small budget's probe.
   const allowance = incidents.some(({ cause }) => needsPerson(cause)) ? 'watch' : 'confirm';
   const allowed = affords(target, state.ledger, allowance, now) && now >= capLiftsAt(target, state.ledger);

@@ -3,6 +3,7 @@ import { isAboutCaller, type Outcome } from './causes.ts';
 import { type Evidence, isFailure, isStatedDaily } from './evidence.ts';
 import type { Scope, Target } from './fleet.ts';
 import { noteStatedLimit, type StatedLimits } from './limits.ts';
+import { type Noise, noiseOf, withSample } from './noise.ts';
 import { countProbe, longestWatchedGapMs, type Tally } from './tally.ts';
 import { DAY } from './time.ts';
 
@@ -18,6 +19,7 @@ export interface TargetState {
   probed: { at: number; passed: boolean } | null;
   /** `trust` is lost when a probe passes where a free check failed. */
   free: { at: number; cause?: Outcome; retry?: boolean; trust?: boolean; keyless?: boolean };
+  noise: Noise;
   stated: StatedLimits;
   retiresAt: number | null;
   /** The watches that want this target's outcomes. */
@@ -41,6 +43,7 @@ export function emptyTargetState(): TargetState {
     lastOkAt: null,
     probed: null,
     free: { at: 0 },
+    noise: {},
     stated: {},
     retiresAt: null,
     watches: [],
@@ -98,7 +101,9 @@ export function withProbe(
   const lone = !affords(limited, state.ledger, 'confirm', at);
   const disprovesFreeCheck = cause === 'ok' && state.free.cause !== undefined && state.free.cause !== 'ok';
   return {
-    ...withOutcome(state, target, lone ? { ...evidence, lone } : evidence),
+    ...withOutcome(state, target, { ...evidence, lone: lone || undefined, noise: noiseOf(state.noise, cause) }),
+    // Probes that follow up a failure are no fair sample.
+    noise: state.watches.length === 0 ? withSample(state.noise, cause) : state.noise,
     sendingUntil: 0,
     probed: { at, passed: cause === 'ok' },
     free: disprovesFreeCheck ? { at: state.free.at, trust: false } : { ...state.free, keyless: undefined },
@@ -115,8 +120,10 @@ export function withFreeCheck(state: TargetState, evidence: Evidence, inGooglesW
   const { at, cause } = evidence;
   const { trust, retry } = state.free;
   const isConclusive = cause === 'ok' || isAboutCaller(cause) || cause === 'model_not_found' || cause === 'billing';
-  if (!isConclusive)
-    return { ...state, sendingUntil: 0, free: { ...state.free, at, retry: !retry, keyless: undefined } };
+  if (!isConclusive) {
+    const told = cause === 'unreachable' && trust ? withInbox(state, evidence) : state;
+    return { ...told, sendingUntil: 0, free: { ...state.free, at, retry: !retry, keyless: undefined } };
+  }
   if (cause !== 'ok' && !(trust ?? inGooglesWords)) return { ...state, sendingUntil: 0, free: { at, trust } };
   return { ...withInbox(state, evidence), sendingUntil: 0, free: { at, cause, trust: cause === 'ok' || trust } };
 }

@@ -15,8 +15,8 @@ export function findingOf({ cause, basis, fault, resets }: Incident): Finding {
   return { cause, basis, reply: fault, resets };
 }
 
-export function lastedMs(incident: Incident): number {
-  return (lastSpan(incident).until ?? 0) - failingSince(incident);
+export function lasted(incident: Incident): string {
+  return sentences(incident.endUnseen && 'at most', duration((lastSpan(incident).until ?? 0) - failingSince(incident)));
 }
 
 export function titleOf({ cause, reason, basis }: Incident): string {
@@ -186,7 +186,7 @@ function ended(view: IncidentView, endedAt: number): Message {
       ],
     };
   }
-  const title = `Recovered after ${duration(lastedMs(incident))}: ${subject}`;
+  const title = `Recovered after ${lasted(incident)}: ${subject}`;
   const totalMs = sum(incident.spans.map(({ from, until }) => (until ?? from) - from));
   return {
     text: `${inert(title)} (${WORDING[incident.cause].name}).`,

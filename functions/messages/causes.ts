@@ -121,6 +121,9 @@ export const WORDING: Record<Cause, Wording> = {
   unreachable: {
     title: 'No reply',
     name: 'no reply',
-    advice: [`This does not show that Gemini is down. Check the caller’s network, DNS and proxy, then ${STATUS}.`],
+    advice: [
+      `This does not show that Gemini is down. Check the caller’s network, DNS and proxy, then ${STATUS}.`,
+      'If other models there still answer, this one may only be very slow.',
+    ],
   },
 };

@@ -1,7 +1,7 @@
 import { type Ramp, STEP_MS } from '../core/ramp.ts';
 import { DAY } from '../core/time.ts';
 import { sentences } from './blocks.ts';
-import { duration, number, pace, percent } from './text.ts';
+import { counted, duration, number, pace, percent } from './text.ts';
 
 /** "200 → 400 → 600 → 800 requests a minute", with the step under way marked. */
 export function stepsOf({ rates, shares }: Ramp, current?: number): string {
@@ -11,7 +11,7 @@ export function stepsOf({ rates, shares }: Ramp, current?: number): string {
 }
 
 export function stepRate({ rates, shares }: Ramp, step: number): string {
-  return rates ? `${number(rates[step] ?? 0)} requests a minute` : `${percent(shares[step] ?? 0)} of normal traffic`;
+  return rates ? `${counted(rates[step] ?? 0, 'request')} a minute` : `${percent(shares[step] ?? 0)} of normal traffic`;
 }
 
 export function dailyNote({ quotaLastsMs, dayPace }: Ramp): string {

@@ -2,7 +2,7 @@ import { needsPerson } from '../core/causes.ts';
 import { STEP_SHARES } from '../core/ramp.ts';
 import type { News } from '../core/telling.ts';
 import { failingSince } from '../core/watch/incident.ts';
-import { basisLine, expectation, findingOf, lastedMs, rampOf, titleOf } from './alert.ts';
+import { basisLine, expectation, findingOf, lasted, rampOf, titleOf } from './alert.ts';
 import { type Message, say, sentences } from './blocks.ts';
 import { WORDING } from './causes.ts';
 import { stepRate } from './ramp.ts';
@@ -13,15 +13,12 @@ import { adviceLines } from './verdict.ts';
 function recovery(view: IncidentView): string {
   const { incident, scope } = view;
   const subject = code(subjectOf(scope));
-  const lasted = duration(lastedMs(incident));
+  const time = lasted(incident);
   if (incident.removed)
-    return `⚪ ${subject} was removed from the config after failing for ${lasted}. Whether it recovered is not known.`;
-  if (incident.cause === 'unreachable') return `🟢 The monitor can see ${subject} again, after ${lasted}.`;
-  const proof =
-    incident.fault.source === 'free'
-      ? 'The key and the model’s name are accepted again.'
-      : 'Small requests pass again.';
-  return `🟢 ${subject} recovered after ${lasted} (${WORDING[incident.cause].name}). ${proof} Start step 1: ${stepRate(rampOf(view), 0)}.`;
+    return `⚪ ${subject} was removed from the config after failing for ${time}. Whether it recovered is not known.`;
+  if (incident.cause === 'unreachable') return `🟢 The monitor can see ${subject} again, after ${time}.`;
+  const proof = incident.freeSaw ? 'The key and the model’s name are accepted again.' : 'Small requests pass again.';
+  return `🟢 ${subject} recovered after ${time} (${WORDING[incident.cause].name}). ${proof} Start step 1: ${stepRate(rampOf(view), 0)}.`;
 }
 
 function linesFor(view: IncidentView, news: News): (string | undefined)[] {

@@ -27,7 +27,8 @@ export const REASONS: Record<Reason, string> = {
     'possibly daily. The reply names no limit, and requests are refused even at the start of fresh minutes',
   an_hour:
     'the reply names no limit, but requests have been refused for over an hour, even at the start of fresh minutes',
-  cleared_at_reset: 'the reply named no limit, but it cleared right at a daily reset',
+  cleared_at_reset:
+    'the reply named no limit, but requests were refused even at the start of fresh minutes, and passed just after a daily reset',
   passed_before_reset: 'the reply named no limit, and a request passed with no daily reset in between',
 };
 

@@ -33,7 +33,10 @@ export function score(scenario: Scenario, moments: Moment[]): { faults: FaultSco
     const ids = new Set(scenario.config.targets.filter((target) => hits(fault, target)).map(({ id }) => id));
     const about = told.filter(({ at, targets }) => at >= fault.from && targets.some((id) => ids.has(id)));
     const words = about.filter((moment): moment is Word => moment.type !== 'resolved');
-    const [first] = words.filter(({ at }) => at < fault.until);
+    // An edit of the message about another fault is no word of this one.
+    const isAboutIt = ({ type, cause }: Word): boolean =>
+      type === 'alert' || fault.bare === true || cause === fault.cause;
+    const first = words.find((word) => word.at < fault.until && isAboutIt(word));
     const recoveries = about.filter(({ type, at }) => type === 'resolved' && first && at >= first.at);
     const last = recoveries.find(({ at }) => at >= fault.until - MINUTE);
     const during = words.filter(({ at }) => at < fault.until + GRACE_MS);

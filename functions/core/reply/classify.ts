@@ -3,9 +3,9 @@ import { dig, flatten, isWebPage } from './flatten.ts';
 import { errorInside, looksLikeSuccess, readFrames } from './frames.ts';
 import { type Governing, governingViolation } from './governing.ts';
 import { readHint } from './hint.ts';
-import { causeByStatus, readStatus } from './status.ts';
+import { causeByStatus, isGoogleError, readStatus } from './status.ts';
 import { readViolations } from './violations.ts';
-import { decisiveCause, rateCause, suggestedCause, tellsOfNoReply } from './wording.ts';
+import { decisiveCause, rateCause, suggestedCause, tellsOfNoReply, tellsOfNoRoute } from './wording.ts';
 
 export interface Reply {
   status: number;
@@ -57,8 +57,8 @@ function messageOf(text: string, flat: string): string {
 function causeWithoutLimit(flat: string, status: number | undefined): Cause | undefined {
   if (status === undefined) return suggestedCause(flat) ?? (tellsOfNoReply(flat) ? 'unreachable' : undefined);
   const byStatus = causeByStatus(status);
-  // A web page's 404 is about the path, not the model.
-  if (isWebPage(flat)) return status === 404 ? 'bad_request' : byStatus;
+  // Such a 404 is about the path, not the model.
+  if (isWebPage(flat) || tellsOfNoRoute(flat)) return status === 404 ? 'bad_request' : byStatus;
   if (byStatus === 'auth' || byStatus === 'billing' || byStatus === 'permission') return byStatus;
   return suggestedCause(flat) ?? (status === 429 ? rateCause(flat) : undefined) ?? byStatus;
 }
@@ -75,13 +75,16 @@ function findCause(flat: string, status: number | undefined): (Partial<Governing
 }
 
 function readError(text: string, given: Partial<Reply>, now: number): Verdict | undefined {
-  const flat = flatten(text);
-  const found = findCause(flat, readStatus(flat, given.status));
+  const whole = flatten(text);
+  // What a log says before the reply is the caller's own talk.
+  const envelopeAt = whole.search(/\{ ?"error" ?: ?\{/);
+  const flat = envelopeAt > 0 && isGoogleError(whole.slice(envelopeAt)) ? whole.slice(envelopeAt) : whole;
+  const found = findCause(flat, readStatus(whole, given.status));
   if (!found) return undefined;
   const verdict: Verdict = {
     ...plainVerdict(found.cause, messageOf(text, flat)),
     ...found,
-    retryAfterSeconds: readHint(flat, given.retryAfter, now),
+    retryAfterSeconds: readHint(whole, given.retryAfter, now),
     namesAccount: /billing account/i.test(flat),
   };
   // No per-minute quota asks for a wait of hours.

@@ -17,13 +17,27 @@ function streamFrames(body: string): unknown[] {
 const OUTPUT_CODES =
   /^(?:image_\w+|safety|recitation|language|prohibited_content|spii|blocklist|content_blocked|no_image|\w+_(?:call|calls|signature))$/;
 
+/** Some gateways answer 200 to everything, and say in a shape of their own that the call failed. */
+function isGatewayRefusal(frame: object): boolean {
+  const has = (...keys: string[]): boolean => keys.some((key) => dig(frame, key) !== undefined);
+  if (has('candidates', 'choices', 'usageMetadata', 'embedding', 'id', 'name', 'event_type')) return false;
+  const hasErrorCode = ['code', 'status', 'statusCode'].some((key) => Number(dig(frame, key)) >= 400);
+  return (
+    hasErrorCode ||
+    dig(frame, 'success') === false ||
+    dig(frame, 'ok') === false ||
+    dig(frame, 'errors', 0) !== undefined
+  );
+}
+
 /** The error inside a reply that began with HTTP 200, as text. Model output is never searched for one. */
 export function errorInside(frames: object[]): string | undefined {
   for (const frame of frames) {
     const error = dig(frame, 'error') ?? dig(frame, 'choices', 0, 'error') ?? dig(frame, 'interaction', 'error');
     const code = dig(error, 'code');
     if (typeof code === 'string' && OUTPUT_CODES.test(code)) return undefined;
-    if (error) return JSON.stringify({ error });
+    if (error && JSON.stringify(error).length > '{}'.length) return JSON.stringify({ error });
+    if (isGatewayRefusal(frame)) return JSON.stringify(frame);
     if (dig(frame, 'candidates', 0, 'finishReason') === 'PUP_LIMITED_DISABLED') {
       return 'finishReason is PUP_LIMITED_DISABLED: the account is limited or disabled for policy reasons.';
     }

@@ -27,13 +27,16 @@ const GOOGLE_NAMES = NAMES.map(([status, names]) => ({
 }));
 const OTHER_NAMES = NAMES.map(([status, , names]) => ({ status, pattern: new RegExp(names) }));
 const CODE_FIELD = /\bcode"? ?[:=] ?"?([45]\d\d)\b/gi;
-// Only where printers put a status: a line number or a duration in a log is not one.
+const STATUS_WITH_PHRASE =
+  /(?<![\w.:/-])([45]\d\d)[ :(.]{1,3}(?:Too Many Req|Quota exceeded|Resource(?: has been)?[ _]exhausted|Rate limit|You exceeded|Unauthori[sz]ed|Forbidden|Payment Required|Service Unavailable|Bad Gateway|Gateway Time|Bad Request|Not Found)/gi;
+// Only where printers put a status: a line number, a count or a duration in a log is not one.
 const PRINTED_STATUS =
-  /(?:^ ?|\[|\(|(?:error|exception|status(?:_?code)?|HTTP(?:\/[\d.]{1,3})?)"?[:=]? ?)([45]\d\d)(?![\w:/-]|[.,]\d| ?ms)/gi;
+  /(?:^ ?|[[(](?!\d{3} [a-z])|(?:[Ee]rror|[Ee]xception|[Ss]tatus(?:[_ ]?[Cc]ode)?|ERROR|HTTP(?:\/[\d.]{1,3})?)"?[:=]? ?)([45]\d\d)(?![\w:/-]|[.,]\d| ?ms)/g;
 
+/** A 500 is often only the caller's own answer to the error before it. */
 function lastNumber(flat: string, pattern: RegExp): number | undefined {
-  const last = [...flat.matchAll(pattern)].at(-1);
-  return last && Number(last[1]);
+  const found = [...flat.matchAll(pattern)].map(([, status]) => Number(status));
+  return found.findLast((status) => status !== 500) ?? found.at(-1);
 }
 
 /** Whether the text holds Google's own error envelope, and not just a proxy's page. */
@@ -48,6 +51,7 @@ export function readStatus(flat: string, httpStatus: number | undefined): number
     GOOGLE_NAMES.find(({ asField }) => asField.test(flat))?.status ??
     lastNumber(flat, CODE_FIELD) ??
     httpStatus ??
+    lastNumber(flat, STATUS_WITH_PHRASE) ??
     lastNumber(flat, PRINTED_STATUS) ??
     GOOGLE_NAMES.find(({ anywhere }) => anywhere.test(flat))?.status ??
     OTHER_NAMES.find(({ pattern }) => pattern.test(flat))?.status

@@ -19,6 +19,7 @@ const MOST_VIOLATIONS = 50;
 const LISTED_FIELD = /\bquota_?(metric|id|value)"? ?[:=] ?"?([\w./-]{1,200})/gi;
 const METRIC_LINE =
   /exceeded for metric: ?<?(?:https?:\/\/)?([\w./-]{1,200})[^ ,]{0,200}, limit: ?(\d{1,18})([^*"{[]{0,250})/gi;
+const DESCRIPTION = /^.*(?:\bper[ _-]?(?:min|day|second)|\bdaily\b)[^.(]*/i;
 const PROSE_LIMIT = /limit: ?(\d[\d,]{0,22}) ((?:[a-z]{1,12} ){1,3}per [a-z]{1,12})/gi;
 const NAMED_QUOTA =
   /quota metric "([^"]{1,200})"(?: and limit "([^"]{1,200})")?|exceeded for ([\w.]{1,60}\/\w{1,200})/i;
@@ -47,8 +48,8 @@ function listedEntries(flat: string): Listed[] {
 function metricLines(flat: string): (Violation & { metric: string })[] {
   return firstMatches(flat, METRIC_LINE).map(([, metric = '', limit, rest = '']) => ({
     metric,
-    // A description may follow; the model's name and the advice after it say nothing about the limit.
-    names: `${metric} ${rest.replace(/model: ?\S+|please .*/gi, '')}`,
+    // A description of the window may follow; the model's name, advice and a stack trace say nothing about the limit.
+    names: `${metric} ${DESCRIPTION.exec(rest.replace(/model: ?\S+|please .*/gi, ''))?.[0] ?? ''}`,
     quotaId: null,
     limit: Number(limit),
     omittedValue: false,

@@ -10,7 +10,7 @@ const DECISIVE: Rule[] = [
     'spend_cap',
   ],
   [
-    /location is not supported|(?:not available|unavailable|not supported) in your (?:country|region|location)/i,
+    /location is not supported|(?<!temporarily )(?:not available|unavailable|not supported) in your (?:country|region|location)/i,
     'region',
   ],
   [/prepay[^.]{0,40}(?:depleted|exhausted|empty)|payment_required|insufficient (?:credits|balance|funds)/i, 'billing'],
@@ -44,7 +44,7 @@ const SUGGESTIVE: Rule[] = [
     'overloaded',
   ],
   [
-    /\bmodels?\b.{0,120}(?:is not found|was not found|no longer available|does not exist)|model_not_found/i,
+    /\bmodels?\b(?:.{0,120}(?:is not found|was not found|no longer available)|(?: \S{0,100}[\d"]\S{0,50})? does not exist)|model_not_found/i,
     'model_not_found',
   ],
 ];
@@ -56,7 +56,7 @@ const RATE_WORDING: Rule[] = [
     'tool_quota',
   ],
   [/tokens? per day|daily token/i, 'tpd'],
-  [/\bdaily [\w. -]{0,40}(?:quota|limit)|requests? per day|code"?[:=] ?"?quota_exceeded/i, 'rpd'],
+  [/\bdaily [\w. -]{0,40}(?:quota|limit)|requests? per day|-per-day\b|code"?[:=] ?"?quota_exceeded/i, 'rpd'],
   [/tokens? per min/i, 'tpm'],
   [/requests? per min/i, 'rpm'],
   [/images? per min/i, 'ipm'],
@@ -64,7 +64,7 @@ const RATE_WORDING: Rule[] = [
 ];
 
 const NO_REPLY =
-  /\b(?:ECONNRE(?:FUSED|SET)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|UND_ERR_\w{1,30}|\w{0,12}Connect(?:ion)?(?:Error|Exception|Timeout)|ReadTimeout|(?:UnknownHost|SocketTimeout)Exception)\b|fetch failed|dial tcp|connection (?:refused|reset)|name resolution/i;
+  /\b(?:ECONNRE(?:FUSED|SET)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|UND_ERR_\w{1,30}|\w{0,12}Connect(?:ion)?(?:Error|Exception|Timeout)|ReadTimeout|(?:UnknownHost|SocketTimeout)Exception)\b|fetch failed|dial tcp|connection (?:refused|reset)|name resolution|could not resolve host|no such host|socket hang up|APITimeoutError|request timed out/i;
 
 function firstCause(rules: Rule[], flat: string): Cause | undefined {
   return rules.find(([pattern]) => pattern.test(flat))?.[1];
@@ -79,9 +79,15 @@ export function suggestedCause(flat: string): Cause | undefined {
 }
 
 export function rateCause(flat: string): Cause | undefined {
-  return firstCause(RATE_WORDING, flat);
+  // Prose that lists a plan's limits does not say which was hit.
+  return /\bper day\b/i.test(flat) && /\bper min/i.test(flat) ? undefined : firstCause(RATE_WORDING, flat);
 }
 
 export function tellsOfNoReply(flat: string): boolean {
   return NO_REPLY.test(flat);
+}
+
+/** A 404 from a server that has no such route, which says nothing of the model. */
+export function tellsOfNoRoute(flat: string): boolean {
+  return /page not found|cannot (?:POST|GET)|no (?:such )?route|route not found/i.test(flat);
 }

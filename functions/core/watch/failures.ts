@@ -12,6 +12,8 @@ const MINUTE_SCORE = 2.5;
 const BURST_SCORE = 5;
 /** The part of it that must be the target's own, so that lone 503s across a large fleet never add up. */
 const OWN_BURST_SCORE = 3;
+/** At each of these rates of lone failures, chance alone would raise alarms, and one more failure is needed. */
+const NOISE_STEPS = { minute: [0.008, 0.025], burst: [0.04, 0.08] };
 const RIVAL_COUNT = 3;
 const RECENT_MS = 5 * MINUTE;
 const SPARSE_MS = 30 * MINUTE;
@@ -43,16 +45,25 @@ function extendTrail(earlier: Trail | undefined, failure: Failure): Trail {
   else if (trail.source === 'app') trail.source = source;
   if (failure.partial) trail.passedAt = at;
   if (failure.asked) trail.asked = true;
-  return Object.assign(trail, { failedAt: at, seenAt: at, passes: 0, maskedBy: undefined });
+  return Object.assign(trail, {
+    failedAt: at,
+    seenAt: at,
+    passes: 0,
+    maskedBy: undefined,
+    lone: source === 'free' ? trail.lone : failure.lone,
+  });
 }
 
 function isConfirmed(watch: Watch, trail: Trail, failure: Failure): boolean {
   if (!isNoisy(failure.cause)) return true;
-  if (familyOf(failure.cause) === 'minute') return trail.score >= MINUTE_SCORE;
+  const isMinute = familyOf(failure.cause) === 'minute';
+  const score =
+    trail.score - NOISE_STEPS[isMinute ? 'minute' : 'burst'].filter((rate) => (failure.noise ?? 0) >= rate).length;
+  if (isMinute) return score >= MINUTE_SCORE;
   const witnesses = Object.values(watch.trails).filter(
     (other) => other !== trail && other.asked && other.passes === 0 && failure.at - other.failedAt < RECENT_MS,
   );
-  return trail.score >= OWN_BURST_SCORE && trail.score + witnesses.length >= BURST_SCORE;
+  return score >= OWN_BURST_SCORE && score + witnesses.length >= BURST_SCORE;
 }
 
 function open(watch: Watch, trail: Trail, failure: Failure, now: number): void {
@@ -102,6 +113,8 @@ function releaseHealthy(watch: Watch, incident: Incident): void {
 function sustain(watch: Watch, incident: Incident, trail: Trail, failure: Failure): void {
   watch.mix = { failures: watch.mix.failures + 1, passes: watch.mix.passes + (watch.run?.passes ?? 0) };
   watch.run = null;
+  trail.outlasts = Object.values(watch.trails).some(({ passes }) => passes > 0);
+  if (failure.source === 'free' && failure.cause === incident.cause) incident.freeSaw = true;
   releaseHealthy(watch, incident);
   const { targets } = lastSpan(incident);
   if (!targets.includes(failure.target) && targets.length < MOST_TRAILS) targets.push(failure.target);

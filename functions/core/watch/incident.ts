@@ -3,7 +3,7 @@ import type { Failure } from '../evidence.ts';
 import { unique } from '../lists.ts';
 import { quantile, sum } from '../numbers.ts';
 import { expectedRecovery, firstResets } from '../recovery.ts';
-import { MINUTE } from '../time.ts';
+import { HOUR, MINUTE } from '../time.ts';
 import type { Incident, NoticeKind, Span, Watch } from './model.ts';
 
 // The functions that return nothing change a draft, which `judge` and `upkeep` have copied.
@@ -62,9 +62,19 @@ function addSpan(incident: Incident, span: Span): void {
   }
 }
 
-function restingOn(fault: Failure): Pick<Incident, 'cause' | 'basis' | 'reason' | 'fault' | 'resets'> {
+function restingOn(
+  fault: Failure,
+): Pick<Incident, 'cause' | 'basis' | 'reason' | 'fault' | 'resets' | 'freeSaw' | 'beneath'> {
   const resets = familyOf(fault.cause) === 'daily' ? firstResets(fault) : null;
-  return { cause: fault.cause, basis: fault.basis, reason: null, fault, resets };
+  return {
+    cause: fault.cause,
+    basis: fault.basis,
+    reason: null,
+    fault,
+    resets,
+    freeSaw: fault.source === 'free',
+    beneath: undefined,
+  };
 }
 
 function usualRange(pastDurationsMs: number[]): Incident['usualMs'] {
@@ -108,13 +118,18 @@ export function begin(watch: Watch, fault: Failure, sparse: boolean, now: number
   return incident;
 }
 
-export function changeCause(incident: Incident, fault: Failure): void {
+export function changeCause(incident: Incident, fault: Failure, at = fault.at): void {
   const span = lastSpan(incident);
+  const covered = incident.freeSaw ? incident.beneath : incident.fault;
   addNotice(incident, 'cause', incident.cause);
   if (needsPerson(fault.cause)) incident.acknowledged = null;
-  span.until = Math.max(span.from, fault.at);
+  span.until = Math.max(span.from, at);
   addSpan(incident, { cause: fault.cause, from: span.until, until: null, targets: [...span.targets], continues: true });
-  Object.assign(incident, restingOn(fault));
+  Object.assign(incident, restingOn(fault), fault.source === 'free' && { beneath: covered });
+}
+
+export function lastFailedAt(watch: Watch): number {
+  return Math.max(...Object.values(watch.trails).map(({ failedAt }) => failedAt));
 }
 
 /** `clearAt` is the first of the passes that ended it, `provedAt` the last. */
@@ -122,6 +137,7 @@ export function end(watch: Watch, incident: Incident, times: { clearAt: number; 
   const span = lastSpan(incident);
   span.until = Math.max(span.from, times.clearAt);
   incident.endedAt = times.now;
+  incident.endUnseen = !incident.resets && !incident.removed && times.clearAt - lastFailedAt(watch) > HOUR;
   addNotice(incident, 'recovered');
   if (familyOf(incident.cause) === 'burst' && !incident.removed) {
     watch.pastDurationsMs = [...watch.pastDurationsMs, span.until - failingSince(incident)].slice(-MOST_PAST_DURATIONS);

@@ -2,7 +2,7 @@ import { nextUtcMidnight, quotaDay } from '../calendar.ts';
 import type { Cause } from '../causes.ts';
 import type { Failure } from '../evidence.ts';
 import { firstResets } from '../recovery.ts';
-import { HOUR } from '../time.ts';
+import { HOUR, MINUTE } from '../time.ts';
 import { addNotice, lastSpan } from './incident.ts';
 import type { Incident, Reason, Trail } from './model.ts';
 
@@ -11,6 +11,7 @@ import type { Incident, Reason, Trail } from './model.ts';
 const FRESH_REFUSALS = 2;
 /** A limit that has let requests through needs a long unbroken streak to be taken for a daily one. */
 const STREAK_AFTER_PASSES = 12;
+const JUST_BEFORE_MS = 10 * MINUTE;
 const LONGEST_SHORT_TERM_MS = 2 * HOUR;
 
 export function isBare(incident: Incident): boolean {
@@ -41,7 +42,10 @@ export function inferFromRefusal(incident: Incident, trail: Trail, refusal: Fail
 export function inferFromPass(incident: Incident, trail: Trail, at: number): void {
   if (!incident.resets) return;
   const { expected, missed } = incident.resets;
-  const upcoming = [quotaDay(trail.failedAt).until, nextUtcMidnight(trail.failedAt), ...expected];
+  // Nothing points to 00:00 UTC here, so a pass after it bears out only what was likely already.
+  const utcMidnight = nextUtcMidnight(trail.failedAt);
+  const isTelling = incident.cause === 'rpd' || utcMidnight - trail.failedAt <= JUST_BEFORE_MS;
+  const upcoming = [quotaDay(trail.failedAt).until, ...(isTelling ? [utcMidnight] : []), ...expected];
   const reset = missed ?? upcoming.find((candidate) => candidate <= at);
   if (reset === undefined) {
     conclude(

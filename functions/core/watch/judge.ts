@@ -45,7 +45,9 @@ export function targetsToAsk(fleet: Fleet, watch: Watch, target: Target, evidenc
   const incident = openIncident(watch);
   if (incident) {
     const passesBeforeAsking = familyOf(incident.cause) === 'burst' && !evidence.lone ? 2 : 1;
-    const hasJustPassed = evidence.cause === 'ok' && watch.run?.passes === passesBeforeAsking;
+    // A model that goes on failing alone is not asked again after each of another's passes.
+    const isNews = familyOf(incident.cause) === 'burst' || trail.passes === 1;
+    const hasJustPassed = evidence.cause === 'ok' && isNews && watch.run?.passes === passesBeforeAsking;
     return hasJustPassed ? awaitedTargets(watch, incident) : [];
   }
   if (!isFailure(evidence) || reachOf(evidence.cause) !== 'model' || trail.asked) return [];

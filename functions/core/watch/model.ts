@@ -22,6 +22,10 @@ export interface Trail {
   passedAt?: number;
   appFailedAt?: number;
   asked?: boolean;
+  /** It had no budget left to follow its last failure up. */
+  lone?: boolean;
+  /** It failed again after another target had recovered. */
+  outlasts?: boolean;
   /** Refusals since the last pass, and how many of them came at the start of a minute. */
   streak: { since: number; refusals: number; fresh: number };
   /** Another noisy cause, which takes over if it keeps coming. */
@@ -83,6 +87,12 @@ export interface Incident {
   reason: Reason | null;
   /** The reply that the cause rests on. */
   fault: Failure;
+  /** A free check has met this cause, so a free check can tell when it ends. */
+  freeSaw: boolean;
+  /** What probes had met before a free check found another fault in front of it. */
+  beneath?: Failure;
+  /** It ended at some time in a long gap between probes. */
+  endUnseen?: boolean;
   /** Its evidence is a few probes, far apart. */
   sparse: boolean;
   resets: Resets | null;

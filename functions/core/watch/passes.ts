@@ -1,9 +1,9 @@
 import { type Cause, type Family, familyOf, isAboutCaller } from '../causes.ts';
-import type { Evidence } from '../evidence.ts';
+import type { Evidence, Failure } from '../evidence.ts';
 import { clamp } from '../numbers.ts';
 import { RAMP_MS, STEP_MS } from '../ramp.ts';
 import { MINUTE, SECOND, secondOfMinute, startOfMinute } from '../time.ts';
-import { end, openIncident } from './incident.ts';
+import { changeCause, end, lastFailedAt, openIncident } from './incident.ts';
 import { inferFromPass, isBare } from './inference.ts';
 import type { Incident, Trail, Watch } from './model.ts';
 
@@ -21,7 +21,7 @@ export const WAIT_FOR_OTHERS_MS = 2 * MINUTE;
 const MOST_WITNESSES = 4;
 
 function testsCause(trail: Trail, cause: Cause, pass: Evidence): boolean {
-  if (pass.source === 'free') return trail.source === 'free';
+  if (pass.source === 'free') return true;
   if (pass.source === 'app') return !isAboutCaller(cause) || trail.source === 'app';
   if (familyOf(cause) !== 'daily' && pass.at - (trail.appFailedAt ?? 0) < APP_REFUSAL_HOLDS_MS) return false;
   // Early in a minute the window is empty, whatever the traffic.
@@ -37,11 +37,11 @@ export function passesNeeded(watch: Watch, incident: Incident): number {
   return clamp(Math.ceil(Math.log(CHANCE_RUN) / Math.log(passRate)), fewest, 2 * fewest);
 }
 
-/** The targets that must pass before the incident can end: all that failed, or of an overload the latest few. */
+/** The targets that have yet to pass: all that failed, or of an overload the latest few, unless they now meet another fault. */
 export function awaitedTargets(watch: Watch, incident: Incident): string[] {
   const trails = Object.entries(watch.trails).toSorted(([, a], [, b]) => b.failedAt - a.failedAt);
   const witnesses = familyOf(incident.cause) === 'burst' ? trails.slice(0, MOST_WITNESSES) : trails;
-  return witnesses.filter(([, trail]) => trail.passes === 0).map(([id]) => id);
+  return witnesses.filter(([, trail]) => trail.seenAt === trail.failedAt).map(([id]) => id);
 }
 
 export function isRunLongEnough(watch: Watch, incident: Incident): boolean {
@@ -51,10 +51,20 @@ export function isRunLongEnough(watch: Watch, incident: Incident): boolean {
 }
 
 function isOver(watch: Watch, incident: Incident, pass: Evidence): boolean {
-  const quietMs = pass.at - Math.max(...Object.values(watch.trails).map(({ failedAt }) => failedAt));
-  if (!isRunLongEnough(watch, incident) && !(pass.lone && quietMs >= LONE_PASS_AFTER_MS)) return false;
-  const waited = familyOf(incident.cause) === 'burst' && pass.at - (watch.run?.since ?? pass.at) >= WAIT_FOR_OTHERS_MS;
-  return waited || awaitedTargets(watch, incident).length === 0;
+  if (!isRunLongEnough(watch, incident) && !(pass.lone && pass.at - lastFailedAt(watch) >= LONE_PASS_AFTER_MS))
+    return false;
+  const hasWaited = pass.at - (watch.run?.since ?? pass.at) >= WAIT_FOR_OTHERS_MS;
+  // A target that cannot be asked must not keep the incident open, or the next outage would get no alert.
+  const holdsItOpen = ({ lone, outlasts }: Trail): boolean =>
+    (outlasts && familyOf(incident.cause) !== 'burst') || !(lone || hasWaited);
+  return !awaitedTargets(watch, incident).some((id) => holdsItOpen(watch.trails[id] as Trail));
+}
+
+/** The fault that a free check found is gone, which leaves the one that probes had met. */
+function uncover(watch: Watch, incident: Incident, beneath: Failure, at: number): void {
+  changeCause(incident, beneath, at);
+  for (const trail of Object.values(watch.trails))
+    Object.assign(trail, { cause: beneath.cause, source: beneath.source });
 }
 
 function extendRun(watch: Watch, incident: Incident, pass: Evidence): void {
@@ -72,8 +82,12 @@ export function notePass(watch: Watch, pass: Evidence, now: number): void {
   if (watch.incident && ended && !trail && pass.source !== 'free' && pass.at >= ended + RAMP_MS - STEP_MS) {
     watch.incident.passedAtCeiling = true;
   }
-  if (!trail || (pass.source === 'free' && trail.source !== 'free')) return;
   const incident = openIncident(watch);
+  if (!trail || (pass.source === 'free' && !(incident ? incident.freeSaw : trail.source === 'free'))) return;
+  if (pass.source === 'free' && incident?.beneath) {
+    uncover(watch, incident, incident.beneath, pass.at);
+    return;
+  }
   if (incident && isBare(incident)) inferFromPass(incident, trail, pass.at);
   Object.assign(trail, { seenAt: pass.at, passedAt: pass.at, maskedBy: undefined, rival: undefined });
   trail.streak.refusals = 0;
