@@ -3,7 +3,7 @@ import { readReport } from '../functions/jobs/report.ts';
 import { reportMessage } from '../functions/messages/report/slack.ts';
 import { sandboxToken } from '../infra/sandbox/world.ts';
 import { refusal } from './support/replies.ts';
-import { at, FLASH, FREE, PAID, Story, shop, words } from './support/story.ts';
+import { at, FLASH, FREE, LITE, PAID, Story, shop, words } from './support/story.ts';
 
 const ok = (count) => ({ status: 200, count });
 const refused = (cause, count = 1) => ({ ...refusal(cause), count });
@@ -159,4 +159,51 @@ it('a sudden 503 spell after a busy minute is alerted within 70 s, and its share
     await (await story.wait(1)).observe(second % 3 === 0 ? ok(1) : refused('overloaded', 5));
   expect(story.all('alert')).toMatchObject([{ cause: 'overloaded' }]);
   expect((await story.gate()).maxRpm).toBeLessThan(30);
+});
+
+describe('one application among many', () => {
+  it('with another project’s spent key neither stops the rest nor cuts the budget', async () => {
+    const story = await new Story().until('10:05');
+    const states = [];
+    for (let round = 0; round < 180; round++) {
+      await story.observe(refusal('rpd', { rpd: 20 }));
+      if ((await story.gate()).state !== 'paused') await story.observe(ok(30));
+      states.push((await (await story.wait(10)).gate()).state);
+    }
+    expect(states.slice(12)).not.toContain('paused');
+    expect(story.slack.messages.length).toBeLessThanOrEqual(4);
+    expect(await story.say('status')).toContain('/500 probes left');
+  });
+
+  it('with a dead key is not called recovered because the monitor’s key works', async () => {
+    const story = new Story();
+    for (let run = 0; run < 12; run++) await (await story.wait(600)).observe(refused('auth'));
+    expect([story.slack.messages.length, (await story.gate()).state]).toEqual([1, 'open']);
+  });
+
+  it('raises nothing with a report that a reset or a probe has overtaken, or a firewall’s 403', async () => {
+    const story = await new Story({ start: '07:40' }).until('08:20');
+    await story.observe([
+      { ...refused('rpd'), at: '2027-01-12T07:50:00Z' },
+      { ...refused('billing'), at: '2027-01-12T08:05:00Z' },
+    ]);
+    await story.observe({ status: 403, body: '<html>Blocked</html>' });
+    expect(story.slack.messages).toEqual([]);
+  });
+
+  it('is heard although a success sent just after arrived first', async () => {
+    const story = await new Story({ projects: shop(FREE) }).until('11:00');
+    await story.observe(ok(1));
+    await story.observe({ ...refused('rpd'), at: '2027-01-12T10:59:59Z' });
+    expect(story.alerts).toHaveLength(1);
+  });
+});
+
+it('the gate only slows for 429s that name nothing, and pauses every model for billing', async () => {
+  const story = await new Story({ projects: { shop: { models: { [FLASH]: PAID, [LITE]: PAID } } } }).until('10:00:20');
+  await everyMinute(story, 5, [ok(340), refused('unknown_429', 60)]);
+  await story.observe([ok(100), refused('unknown_429', 20)]);
+  expect(await story.gate()).toMatchObject({ state: 'ramping', maxRpm: 800 });
+  await story.observe({ ...refused('billing'), model: LITE });
+  expect(await story.gate()).toMatchObject({ state: 'paused', cause: 'billing' });
 });

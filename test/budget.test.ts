@@ -35,6 +35,11 @@ describe('the probe budget', () => {
     expect(Math.max(...gaps(story.probes('12:00').map((probe) => probe.at)))).toBeLessThan(8 * MINUTE);
   });
 
+  it('of 1,440 is one probe a minute for every project of a model', async () => {
+    const story = await new Story({ projects: manyProjects(5, { [FLASH]: { rpd: 'unlimited' } }) }).until('12:00');
+    expect(story.probes('11:00')).toHaveLength(5 * 60);
+  });
+
   it('still watches the end of a day that had a long incident', async () => {
     const faults = [{ cause: 'overloaded', from: '09:00', until: '24:00', share: 0.5 }];
     const story = await new Story({ projects: shop({ rpd: 2000, rpm: 150 }), faults, start: '08:00' }).until('33:00');

@@ -140,6 +140,8 @@ describe('loose wording', () => {
     [429, 'Your plan allows 60 requests per minute and 900 requests per day', 'unknown_429'],
     [503, 'Service temporarily unavailable in your region', 'overloaded'],
     [404, '404 page not found', 'bad_request'],
+    [400, 'Invalid value at "data", decoding failed for "declined: insufficient funds"', 'bad_request'],
+    [404, 'File files/abc123 not found.', 'bad_request'],
     [500, 'relation for model usage does not exist', 'server_error'],
     [400, 'The model `gemini-9` does not exist', 'model_not_found'],
   ])('in a %i reply of %s is %s', (status, body, cause) => {
@@ -155,6 +157,8 @@ describe('loose wording', () => {
     [`daily digest job hit rate limit: ${bare}`, 'unknown_429'],
     [`card declined: insufficient funds\n${refusal('rpd').body}`, 'rpd'],
     ['429 Quota exceeded for metric: x/free_tier_requests, limit: 5, model: m\n at searchDocs (a.js:1)', 'unknown_429'],
+    ['our daily job hit a rate limit: 429 RESOURCE_EXHAUSTED', 'unknown_429'],
+    ['gunicorn[412]: ResourceExhausted: 429 Resource has been exhausted', 'unknown_429'],
     ['curl: (6) Could not resolve host: example', 'unreachable'],
   ])('in the log %s is %s', (text, cause) => {
     expect(classifyPasted(text, {}, NOW).cause).toBe(cause);

@@ -118,6 +118,23 @@ describe('the client', () => {
     expect(JSON.stringify(told)).not.toMatch(/private|own-key/);
   });
 
+  it('gives the signal of a Request to the call itself', async () => {
+    const request = new Request(GENERATE, CALL);
+    const sent = await clientOf(new Story(), (_, init) => Object.assign(new Response(), { init }))(request);
+    expect(sent.init.signal).toBe(request.signal);
+  });
+
+  it('gives up its share when it has nothing to send', async () => {
+    const story = new Story();
+    let polls = 0;
+    const monitor = async (url) => {
+      polls += Number(url.includes('/gate/'));
+      return Response.json({ state: 'ramping', cause: 'overloaded', clientRpm: 60 });
+    };
+    await outcomeOf(story, meeting(story, ['ok'], { monitor }).call(GENERATE, CALL), 600);
+    expect(polls).toBeLessThanOrEqual(2);
+  });
+
   it('passes a stream through untouched', async () => {
     const response = new Response(new ReadableStream());
     expect(await clientOf(new Story(), () => response)(GENERATE.replace(':generate', ':streamGenerate'), CALL)).toBe(

@@ -251,3 +251,21 @@ describe('who is told', () => {
     expect(await story.say('')).toContain('billing');
   });
 });
+
+it.each([
+  ['search 2h 503s', /search is muted.* 12:00 UTC: 503s/],
+  ['search 1,440 min', /Wed 13 Jan, 10:00/],
+  ['search 1 hour and 30 minutes', /11:30/],
+  ['2h checkout lite deploying', /checkout\/gemini-3.5-flash-lite is muted.*12:00 UTC: deploying/],
+  [`${FLASH} 1h`, /🔕 gemini-3.8-flash is muted/],
+])('mute %s is understood', async (text, answer) => {
+  expect(await new Story({ projects }).say(`mute ${text}`)).toMatch(answer);
+});
+
+it('checks, forced or not, leave routine probes for the rest of the day', async () => {
+  const story = new Story({ projects: shop({ rpd: 400, rpm: 100 }), faults: [{ ...billing, from: '12:00' }] });
+  let answer;
+  for (let asked = 0; asked < 25; asked++) answer = await (await story.wait(61)).ask('check');
+  for (let forced = 0; forced < 10; forced++) await (await story.wait(61)).click(answer, 'Spend one');
+  expect((await story.until('18:00')).all('alert')).toHaveLength(1);
+});

@@ -3,7 +3,7 @@ import { DAY, HOUR, MINUTE, WEEK } from '../functions/core/time.ts';
 import { readReport } from '../functions/jobs/report.ts';
 import { reportPage } from '../functions/messages/report/page.ts';
 import { simulate } from '../infra/sandbox/simulate.ts';
-import { at, FLASH, FREE, LITE, manyProjects, Story, shop, words } from './support/story.ts';
+import { at, configOf, FLASH, FREE, LITE, manyProjects, Story, shop, words } from './support/story.ts';
 import { worstAvailabilityError } from './support/truth.ts';
 import { generateWeek, SHAPES } from './support/weeks.ts';
 
@@ -85,7 +85,7 @@ describe('the weekly report', () => {
     await story.wait(180);
     expect(story.all('report')).toHaveLength(1);
     expect(Math.abs(reportOf(story).targets[0].unknownMinutes - 2 * 1440)).toBeLessThan(20);
-    expect(words(story.slack.messages[0])).toContain('29% of the time is unknown');
+    expect(words(story.slack.messages[0])).toMatch(/⚪.*29% of the time is unknown/);
   });
 
   it('is not posted for a week with no data', async () => {
@@ -113,8 +113,10 @@ describe('the weekly report', () => {
     const [main, own] = ['C0MAIN', 'C0OWN'].map((channel) =>
       story.slack.messages.findLast((message) => message.channel === channel),
     );
-    expect(words(main).match(/Google failed it/g)).toHaveLength(1);
-    expect(words(main)).toMatch(/3 spells across 11 projects.*mostly from 1[34]:00.*flash-lite passed its probes/);
+    expect(words(main).match(/Google had/g)).toHaveLength(1);
+    expect(words(main)).toMatch(
+      /3 spells of errors, in 11 projects.*mostly from 1[34]:00.*flash-lite passed its probes/,
+    );
     expect(main.blocks.find(({ type }) => type === 'table').rows).toHaveLength(11);
     expect(JSON.stringify(own)).not.toContain('team-');
     expect(story.slack.refusals).toEqual([]);
@@ -135,4 +137,14 @@ describe('the weekly report', () => {
     expect([cells[24 + 10], cells[100]]).toEqual(['<i>', '<i class="none">']);
     expect(page).not.toMatch(/<script|https?:|src=|false|undefined/);
   });
+});
+
+it('the report keeps the outage of a model that has since left the config', async () => {
+  const projects = { shop: { models: { [FLASH]: SMALL, [LITE]: SMALL } } };
+  const story = await week({
+    projects,
+    faults: [{ cause: 'model_not_found', model: LITE, from: MONDAY + DAY, until: MONDAY + WEEK }],
+  }).until(MONDAY + 2 * DAY);
+  story.configure(configOf(shop(SMALL)));
+  expect(reportOf(await story.until(POSTED)).targets[0]).toMatchObject({ model: LITE, incidents: 1 });
 });

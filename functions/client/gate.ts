@@ -55,6 +55,8 @@ export class Gate {
   #earned = 0;
   #earnedAt = 0;
   #waiting: object[] = [];
+  /** Until when this client is taken to have calls to make. An idle one stops asking, and so gives up its share. */
+  #busyUntil = 0;
 
   constructor(monitor: Monitor, model: string) {
     this.#monitor = monitor;
@@ -64,9 +66,15 @@ export class Gate {
   /** Never waits for the monitor: a poll that is due runs in the background. */
   isOpen(): boolean {
     const now = this.#monitor.clock.now();
-    if (now - this.#polledAt >= POLL_MS) void this.#poll(now);
+    this.#busyUntil = Math.max(this.#busyUntil, now + POLL_MS);
+    this.#pollIfDue();
     if (this.#restriction && now - this.#restriction.learntAt > TRUSTED_MS) this.#restriction = undefined;
     return this.#restriction === undefined;
+  }
+
+  #pollIfDue(): void {
+    const now = this.#monitor.clock.now();
+    if (now - this.#polledAt >= POLL_MS && now <= this.#busyUntil) void this.#poll(now);
   }
 
   async #poll(startedAt: number): Promise<void> {
@@ -79,7 +87,7 @@ export class Gate {
     if (!this.#restriction) this.#earned = clock.random();
     this.#restriction = next;
     // Polling on while held back means that the first call after a pause already follows the ramp.
-    if (next) clock.timer(startedAt + POLL_MS - clock.now(), () => this.isOpen(), true);
+    if (next) clock.timer(startedAt + POLL_MS + 1 - clock.now(), () => this.#pollIfDue(), true);
   }
 
   #earn(): void {
@@ -110,8 +118,11 @@ export class Gate {
         const turnAt = gapMs === Number.POSITIVE_INFINITY ? gapMs : now + owed * gapMs;
         // A per-minute limit's pause is over within a poll or two.
         const isBrief = state === 'ramping' || familyOf(cause) === 'minute';
-        if (!isBrief || now >= deadline)
-          throw new GateError(this.#model, state, cause, state === 'paused' ? retryAt : Math.ceil(turnAt));
+        if (!isBrief || now >= deadline) {
+          const comeBackAt = state === 'paused' ? retryAt : Math.ceil(turnAt);
+          this.#busyUntil = (comeBackAt ?? now) + TRUSTED_MS;
+          throw new GateError(this.#model, state, cause, comeBackAt);
+        }
         const nextAnswerAt = Math.max(now + SECOND, this.#polledAt + POLL_MS + SECOND);
         await sleep(clock, Math.min(turnAt, deadline, nextAnswerAt) - now, signal);
       }

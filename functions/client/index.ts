@@ -75,8 +75,8 @@ export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
       const readyAt = clock.now();
       if (!gate.isOpen()) await gate.admit(readyAt + waitLeftMs, signal);
       const sentAt = clock.now();
-      // A network error is thrown on untouched: the request may have been served.
-      const response = await send(input instanceof Request ? input.clone() : input, init);
+      // A network error is thrown on untouched: the request may have been served. A clone can lose its signal.
+      const response = await (input instanceof Request ? send(input.clone(), { ...init, signal }) : send(input, init));
       if (response.ok) reporter.add({ status: 200, cause: 'ok', sentAt });
       if (response.status < 400) return response;
       const { verdict, seen } = await readRefusal(response, keysOf(input, init), { sentAt, now: clock.now() });

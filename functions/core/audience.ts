@@ -1,14 +1,8 @@
 import { needsPerson } from './causes.ts';
-import { type Fleet, kindOf, NO_CHANNEL, type Scope, scopeOf, type Target } from './fleet.ts';
+import { coversAll, type Fleet, NO_CHANNEL, type Scope, scopeOf, type Target } from './fleet.ts';
 import { groupBy, unique } from './lists.ts';
 import { targetsOf } from './watch/incident.ts';
-import type { Incident } from './watch/model.ts';
-
-export interface Mute {
-  until: number;
-  by: string;
-  reason: string;
-}
+import type { Incident, Mute } from './watch/model.ts';
 
 /** The mutes in force. */
 export type Mutes = Map<string, Mute>;
@@ -22,26 +16,27 @@ export interface Audience {
   mentions: string[];
 }
 
-export function muteOf(mutes: Mutes, target: Target, scope?: Scope): Mute | undefined {
-  const scopes = [scopeOf(target, 'target'), scopeOf(target, 'project'), scope ?? ''];
-  return scopes.flatMap((name) => mutes.get(name) ?? []).toSorted((a, b) => b.until - a.until)[0];
+/** The longest of the mutes that people have typed for a target, or set from its incident's button. */
+export function muteOf(mutes: Mutes, target: Target, incident: Incident | null, now: number): Mute | undefined {
+  const typed = (['target', 'project', 'model'] as const).flatMap((kind) => mutes.get(scopeOf(target, kind)) ?? []);
+  const clicked = incident?.deliveries[target.channel]?.mute;
+  const holds = clicked && clicked.until > now && clicked.targets.includes(target.id);
+  return [...typed, ...(holds ? [clicked] : [])].toSorted((a, b) => b.until - a.until)[0];
 }
 
-/** A project's fault is about all its models, an overload only about the targets that met it. */
 export function affectedTargets(fleet: Fleet, scope: Scope, incident: Incident): Target[] {
-  const coversAll = kindOf(scope) === 'project' || kindOf(scope) === 'account' || incident.overflow;
-  return coversAll ? fleet.within(scope) : fleet.known(targetsOf(incident));
+  return coversAll(scope) || incident.overflow ? fleet.within(scope) : fleet.known(targetsOf(incident));
 }
 
-export function audiencesOf(fleet: Fleet, scope: Scope, incident: Incident, mutes: Mutes): Audience[] {
+export function audiencesOf(fleet: Fleet, scope: Scope, incident: Incident, mutes: Mutes, now: number): Audience[] {
   const alerted = affectedTargets(fleet, scope, incident).filter(({ notify }) => notify !== 'report');
   const byChannel = groupBy(alerted, ({ channel }) => channel);
   // A channel that heard it begin hears it end, even if the config has moved on.
   const heardBefore = Object.keys(incident.deliveries).filter((channel) => channel !== NO_CHANNEL);
   return unique([...byChannel.keys(), ...heardBefore]).map((channel) => {
     const targets = byChannel.get(channel) ?? [];
-    const heard = targets.filter((target) => !muteOf(mutes, target, scope));
-    const inForce = targets.flatMap((target) => muteOf(mutes, target, scope) ?? []);
+    const heard = targets.filter((target) => !muteOf(mutes, target, incident, now));
+    const inForce = targets.flatMap((target) => muteOf(mutes, target, incident, now) ?? []);
     const mentioned = heard.filter(({ notify }) => notify === 'page' || needsPerson(incident.cause));
     return {
       channel,

@@ -90,12 +90,17 @@ export function charge(target: Target, ledger: Ledger, allowance: Allowance, now
   if (!affords(target, ledger, allowance, now) || now < capLiftsAt(target, ledger)) return undefined;
   const today = ledgerOn(ledger, now);
   const account = isSpared(target, ledger, allowance, now) ? 'spared' : 'used';
-  return { ...today, [account]: today[account] + 1, sentAt: [...today.sentAt.filter((at) => at > now - MINUTE), now] };
+  // A person's extra request comes on top, and takes nothing from the routine probes.
+  return {
+    ...today,
+    [account]: today[account] + Number(allowance !== 'forced'),
+    sentAt: [...today.sentAt.filter((at) => at > now - MINUTE), now],
+  };
 }
 
 /** Undoes the charge that turned `before` into `charged`. The send still counts towards its minute. */
 export function refund(ledger: Ledger, before: Ledger, charged: Ledger): Ledger {
   if (ledger.day !== charged.day) return ledger;
-  const account = charged.spared > (before.day === charged.day ? before.spared : 0) ? 'spared' : 'used';
-  return { ...ledger, [account]: ledger[account] - 1 };
+  const { used, spared } = ledgerOn(before, charged.day);
+  return { ...ledger, used: ledger.used - (charged.used - used), spared: ledger.spared - (charged.spared - spared) };
 }

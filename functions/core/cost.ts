@@ -84,15 +84,6 @@ export const PER = {
   },
   // Lambda's five pollers on each of the two queues ask three times a minute, even when there is nothing.
   idleMinute: { ...NONE, queueRequests: 30 },
-  gatePoll: { ...NONE, invocations: 1, gigabyteSeconds: gigabyteSeconds('http', 0.02), readUnits: 1 },
-  report: {
-    ...NONE,
-    invocations: 2,
-    gigabyteSeconds: gigabyteSeconds('http', 0.03) + gigabyteSeconds('work', 0.03),
-    readUnits: 2,
-    writeUnits: 1,
-    queueRequests: 3,
-  },
 } satisfies Record<string, Usage>;
 
 export function times(counts: [Usage, number][]): Usage {

@@ -11,6 +11,8 @@ export interface Evidence extends Verdict {
   at: number;
   source: Source;
   status: number | null;
+  /** Of a failure: when the target last passed. */
+  passedAt?: number;
   /** No budget is left to follow it up. */
   lone?: boolean;
   /** Another target's suspicion asked for this probe. */

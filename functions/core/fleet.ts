@@ -72,6 +72,11 @@ export function kindOf(scope: Scope): ScopeKind {
   return scope.slice(0, scope.indexOf(':')) as ScopeKind;
 }
 
+/** A project's fault is about all its models; an overload only about the targets that met it. */
+export function coversAll(scope: Scope): boolean {
+  return kindOf(scope) === 'project' || kindOf(scope) === 'account';
+}
+
 /** The target, project, account, model or address that a scope is named for. */
 export function nameOf(scope: Scope): string {
   const name = scope.slice(scope.indexOf(':') + 1);
@@ -126,4 +131,20 @@ export class Fleet {
 export function scopesOf(target: Target): Scope[] {
   const kinds: ScopeKind[] = ['target', 'project', 'account', 'model', 'endpoint'];
   return unique(kinds.map((kind) => scopeOf(target, kind)));
+}
+
+/** What is still known of a target that has left the config. */
+export function formerTarget(fleet: Fleet, id: string): Target {
+  const project = projectOf(id);
+  const [sibling] = fleet.within(`project:${project}`);
+  const limits = { rpd: 'unknown', rpm: null, tpm: null, inputTokens: null, fallback: null, probe: false } as const;
+  const channel = sibling?.channel ?? fleet.config.channel;
+  return {
+    ...(sibling ?? (fleet.targets[0] as Target)),
+    ...limits,
+    id,
+    project,
+    model: id.slice(project.length + 1),
+    channel,
+  };
 }

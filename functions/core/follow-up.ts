@@ -18,6 +18,7 @@ export interface Wish {
 
 const CONFIRM_GAP_MS = 5 * SECOND;
 const RECOVERY_GAP_MS = 15 * SECOND;
+const SECOND_OPINION_MS = 20 * SECOND;
 const RESET_RETRY_MS = 15 * SECOND;
 /** Often enough to notice a raised limit, and to keep the gate's evidence fresh. */
 const SPENT_QUOTA_CHECK_MS = 30 * MINUTE;
@@ -75,13 +76,20 @@ function recoveryRun(watch: Watch, incident: Incident, trail: Trail, targetId: s
   return [{ at, allowance: 'confirm', slot: 'late' }];
 }
 
+/** An application may have used another project's key, and the gate would then stop all the others for half an hour. */
+function secondOpinion({ relapses }: Incident, { source, since, seenAt, failedAt }: Trail): Wish[] {
+  return source === 'app' && relapses === 0 && seenAt === failedAt
+    ? [{ at: since + SECOND_OPINION_MS, allowance: 'confirm', slot: 'any' }]
+    : [];
+}
+
 /** The probes that a watch wants of one target, besides the routine ones. */
 export function followUps(watch: Watch, targetId: string): Wish[] {
   const trail = watch.trails[targetId];
   if (!trail) return [];
   const incident = openIncident(watch);
   if (!incident) return confirmation(trail);
-  if (incident.resets) return resetChecks(incident.resets, trail);
+  if (incident.resets) return [...secondOpinion(incident, trail), ...resetChecks(incident.resets, trail)];
   return trail.maskedBy ? [] : recoveryRun(watch, incident, trail, targetId);
 }
 

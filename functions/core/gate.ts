@@ -1,5 +1,5 @@
 import { type Cause, familyOf, needsPerson } from './causes.ts';
-import type { Target } from './fleet.ts';
+import { coversAll, type Target } from './fleet.ts';
 import { clamp } from './numbers.ts';
 import { nextProbeAt } from './pace.ts';
 import { planRamp, STEP_SHARES, stepAt } from './ramp.ts';
@@ -37,7 +37,7 @@ function bearsOnApplications(cause: Cause): boolean {
   return !needsPerson(cause) || cause === 'billing' || cause === 'spend_cap' || cause === 'no_quota';
 }
 
-function duringOverload({ traffic, now }: Situation, rates: number[] | null): number | null {
+function followingSuccesses({ traffic, now }: Situation, rates: number[] | null): number | null {
   const { ok, refused } = countsSince(traffic, startOfMinute(now) - MINUTE);
   if (ok + refused === 0) return rates?.[0] ?? null;
   const perMinute = ok / ((now - startOfMinute(now) + MINUTE) / MINUTE);
@@ -51,27 +51,35 @@ function whileFailing(situation: Situation, incident: Incident, trail: Trail, ra
   const { cause } = incident;
   if (now - trail.failedAt >= FRESH_EVIDENCE_MS) return OPEN;
   const slowed: Gate = { state: 'ramping', cause, retryAt: null, maxRpm: rates?.[0] ?? null };
-  if (familyOf(cause) === 'burst') return { ...slowed, maxRpm: duringOverload(situation, rates) };
+  // A 429 that names nothing may not depend on the rate at all, and pausing for each would be the outage.
+  const isUnnamed = familyOf(cause) === 'minute' && incident.basis !== 'stated';
+  if (familyOf(cause) === 'burst' || isUnnamed) return { ...slowed, maxRpm: followingSuccesses(situation, rates) };
   if (familyOf(cause) === 'minute') {
     const windowEnd = startOfMinute(trail.failedAt) + MINUTE;
     return now < windowEnd ? { state: 'paused', cause, retryAt: windowEnd, maxRpm: 0 } : slowed;
   }
   // It is passing again, and only other models or further passes are awaited.
   if (trail.passes > 0) return slowed;
-  const monitorWillLook = nextProbeAt(target, state, watches, now) < trail.failedAt + FRESH_EVIDENCE_MS;
+  const isBlind = watches.some(
+    (watch) => watch.trails[target.id] && !bearsOnApplications(watch.trails[target.id]?.cause ?? cause),
+  );
+  const monitorWillLook = !isBlind && nextProbeAt(target, state, watches, now) < trail.failedAt + FRESH_EVIDENCE_MS;
   const expected = recoveryAt(incident);
+  if (!monitorWillLook && incident.resets && expected !== null && expected <= now) return slowed;
   const retryAt = expected !== null && expected > now ? expected : null;
   return { state: 'paused', cause, retryAt, maxRpm: monitorWillLook && incident.basis === 'stated' ? 0 : 1 };
 }
 
-function gateFor(situation: Situation, { incident, trails }: Watch): Gate {
+function gateFor(situation: Situation, { incident, trails, scope }: Watch): Gate {
   const { target, now } = situation;
   if (!incident || incident.removed || !bearsOnApplications(incident.cause)) return OPEN;
   const { cause, endedAt, relapses } = incident;
   const { rates } = planRamp(target, cause, relapses);
-  const trail = trails[target.id];
+  const trail =
+    trails[target.id] ??
+    (coversAll(scope) ? Object.values(trails).toSorted((a, b) => b.failedAt - a.failedAt)[0] : undefined);
   if (endedAt === null) return trail ? whileFailing(situation, incident, trail, rates) : OPEN;
-  if (!lastSpan(incident).targets.includes(target.id)) return OPEN;
+  if (!coversAll(scope) && !lastSpan(incident).targets.includes(target.id)) return OPEN;
   // The backlog that caused a per-minute limit would cause it again, so there the ceiling is held for longer.
   const holdsCeiling = familyOf(cause) === 'minute' && now - endedAt < RELAPSE_WINDOW_MS;
   const step = stepAt(endedAt, now) ?? (holdsCeiling ? STEP_SHARES.length - 1 : undefined);

@@ -14,8 +14,13 @@ export function isLimitKind(cause: string): cause is LimitKind {
   return KINDS.includes(cause as LimitKind);
 }
 
-export function noteStatedLimit(stated: StatedLimits, target: Target, { cause, limit, at }: Evidence): StatedLimits {
-  if (!isLimitKind(cause) || !limit) return stated;
+export function noteStatedLimit(
+  stated: StatedLimits,
+  target: Target,
+  { cause, limit, at, source }: Evidence,
+): StatedLimits {
+  // A developer's own free key must not cut a paid project's budget to one probe a day.
+  if (!isLimitKind(cause) || !limit || (cause === 'rpd' && source === 'app')) return stated;
   const { [cause]: _replaced, ...others } = stated;
   return limit === target[cause] ? others : { ...others, [cause]: { value: limit, at, configured: target[cause] } };
 }

@@ -1,8 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { Target } from './fleet.ts';
 
-type Named = Pick<Target, 'project' | 'model'>;
-
 const MOST_SUGGESTIONS = 5;
 
 function wordsOf(query: string): string[] {
@@ -15,7 +13,7 @@ function wordsOf(query: string): string[] {
 }
 
 /** How well a word names a target: as a whole name, as the end of a model's name, as a part, or not at all. */
-function closeness(word: string, target: Named): number {
+function closeness(word: string, target: Target): number {
   const [project, model] = [target.project.toLowerCase(), target.model.toLowerCase()];
   if (word === project || word === model) return 3;
   // "3.8-flash" is the whole of gemini-3.8-flash, and only a part of gemini-3.8-flash-lite.
@@ -24,8 +22,9 @@ function closeness(word: string, target: Named): number {
 }
 
 /** The targets that a person means: any letter case, either order, and whole names before parts of names. */
-export function matchTargets<T extends Named>(targets: T[], query: string): T[] {
+export function matchTargets(targets: Target[], query: string): Target[] {
   const words = wordsOf(query);
+  if (words.join() === 'all' && !targets.some(({ project }) => project.toLowerCase() === 'all')) return targets;
   const matches = targets.filter((target) => words.every((word) => closeness(word, target) > 0));
   return words.reduce((rest, word) => {
     const best = rest.reduce((most, target) => Math.max(most, closeness(word, target)), 0);
@@ -34,9 +33,9 @@ export function matchTargets<T extends Named>(targets: T[], query: string): T[] 
 }
 
 /** The targets whose names are nearest to a query that matches none. */
-export function suggestTargets<T extends Named>(targets: T[], query: string): T[] {
+export function suggestTargets(targets: Target[], query: string): Target[] {
   const words = wordsOf(query.slice(0, 200)).slice(0, 4);
-  const gap = ({ project, model }: Named): number =>
+  const gap = ({ project, model }: Target): number =>
     words.reduce(
       (total, word) => total + Math.min(distance(word, project.toLowerCase()), distance(word, model.toLowerCase())),
       0,
@@ -52,11 +51,23 @@ export function matchProject(matches: Target[], query: string): string | undefin
   return wordsOf(query).every((word) => project.toLowerCase().includes(word)) ? project : undefined;
 }
 
-/** Whether the matches are one project, one model, or all there is because no name was given. */
-export function isOneThing(matches: Target[], query: string): boolean {
-  const isOneModel = matches.every(({ model }) => model === matches[0]?.model);
-  const namesOnlyModel = wordsOf(query).every((word) => matches[0]?.model.toLowerCase().includes(word));
+/** Whether a query names one model, in however many projects. */
+export function isOneModel(matches: Target[], query: string): boolean {
+  const model = matches[0]?.model.toLowerCase() ?? '';
+  const words = wordsOf(query);
   return (
-    query === '' || matches.length === 1 || matchProject(matches, query) !== undefined || (isOneModel && namesOnlyModel)
+    words.length > 0 &&
+    matches.every((target) => target.model.toLowerCase() === model) &&
+    words.every((word) => model.includes(word))
+  );
+}
+
+/** Whether the matches are one target, project or model, or all there is. */
+export function isOneThing(matches: Target[], query: string): boolean {
+  return (
+    /^(all)?$/i.test(query) ||
+    matches.length === 1 ||
+    matchProject(matches, query) !== undefined ||
+    isOneModel(matches, query)
   );
 }

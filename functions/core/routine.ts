@@ -43,10 +43,9 @@ function nextDenseAt(target: Target, ledger: Ledger, lastAt: number): number {
   const dayEnd = quotaDay(lastAt).until;
   const even = evenIntervalMs(target);
   const slotsLeft = (dayEnd - lastAt) / even;
-  const spendable =
-    probesLeft(target, ledger, lastAt) -
-    RESERVE_SHARE * slotsLeft -
-    Math.min(RESERVE_PROBES, dailyBudget(target) / 10, 0.6 * slotsLeft);
+  const left = probesLeft(target, ledger, lastAt);
+  const reserve = Math.min(RESERVE_PROBES, dailyBudget(target) / 10, 0.6 * slotsLeft, left / 3);
+  const spendable = left - RESERVE_SHARE * slotsLeft - reserve;
   // One interval more than there are probes: the last reaches into tomorrow's budget.
   const interval = clamp(
     (dayEnd - lastAt) / (Math.max(0, spendable) + 0.5),
@@ -54,7 +53,7 @@ function nextDenseAt(target: Target, ledger: Ledger, lastAt: number): number {
     Math.max(even, dayEnd - lastAt),
   );
   const ideal = lastAt + interval;
-  const cycle = Math.ceil(routineIntervalMs(target) / MINUTE) * MINUTE;
+  const cycle = Math.round(routineIntervalMs(target) / MINUTE) * MINUTE;
   const offset = target.phase * cycle;
   const place = Math.round((ideal - offset) / cycle) * cycle + offset;
   const pull = Math.max(PULL * interval, MINUTE / 2);

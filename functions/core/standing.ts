@@ -1,6 +1,6 @@
 import { dailyBudget, probesLeft } from './budget.ts';
 import { type Cause, familyOf } from './causes.ts';
-import { kindOf, type Scope, type Target } from './fleet.ts';
+import { coversAll, kindOf, type Target } from './fleet.ts';
 import { withStatedLimits } from './limits.ts';
 import { stepAt } from './ramp.ts';
 import { expectedRecovery } from './recovery.ts';
@@ -28,7 +28,8 @@ export interface Standing {
   knownAt: number | null;
   recoveryAt: number | null;
   incident: Incident | null;
-  scope: Scope | null;
+  /** Other projects find its model failing. */
+  failsElsewhere: boolean;
   probesLeft: number;
   budget: number;
 }
@@ -38,8 +39,7 @@ type Trouble = Pick<Standing, 'condition'> & Partial<Standing>;
 function troubleIn(watch: Watch, target: Target, now: number): Trouble[] {
   const trail = watch.trails[target.id];
   const open = openIncident(watch);
-  const coversAll = kindOf(watch.scope) === 'project' || kindOf(watch.scope) === 'account';
-  if (open && (trail || coversAll)) {
+  if (open && (trail || coversAll(watch.scope))) {
     const knownAt = trail?.seenAt ?? Math.max(...Object.values(watch.trails).map(({ seenAt }) => seenAt));
     // A per-minute limit's estimate is renewed by every refusal.
     const renews = trail && !open.resets && ['minute', 'spend'].includes(familyOf(open.cause));
@@ -54,7 +54,6 @@ function troubleIn(watch: Watch, target: Target, now: number): Trouble[] {
         knownAt,
         recoveryAt: at,
         incident: open,
-        scope: watch.scope,
       },
     ];
   }
@@ -88,7 +87,7 @@ export function standingOf(configured: Target, state: TargetState, watches: Watc
     knownAt: state.last?.at ?? null,
     recoveryAt: null,
     incident: null,
-    scope: null,
+    failsElsewhere: !worst && watches.some((watch) => kindOf(watch.scope) === 'model' && openIncident(watch)),
     probesLeft: probesLeft(target, state.ledger, now),
     budget: dailyBudget(target),
     ...(worst ?? withoutTrouble(target, state, now)),

@@ -12,9 +12,13 @@ export interface Entry {
   targets: string[];
   recoveryAt: number | null;
   ended: boolean;
+  /** It has been in an earlier summary, and nobody has acknowledged it. */
+  reminds: boolean;
   /** The summary's version when this was written. */
   version: number;
 }
+
+type Call = `${string} ${Cause}`;
 
 /** One message that stands for many. */
 export interface Summary {
@@ -23,10 +27,11 @@ export interface Summary {
   entries: Entry[];
   /** Entries past the most that one item can hold. */
   unlisted: number;
-  mentions: string[];
+  /** Whom to mention, and for which cause. Each is mentioned once. */
+  calls: Call[];
   version: number;
   message: Posted | null;
-  shown: { version: number; mentions: string[] };
+  shown: { version: number; calls: Call[] };
   acknowledgedBy?: string;
 }
 
@@ -40,7 +45,11 @@ export interface ChannelState {
 const STORM_MS = 5 * MINUTE;
 const MOST_MESSAGES = 5;
 const MOST_ENTRIES = 400;
-export const MOST_MENTIONS = 20;
+const MOST_CALLS = 50;
+
+export function mentionsIn(calls: Call[]): string[] {
+  return unique(calls.map((call) => call.slice(0, call.indexOf(' '))));
+}
 
 export function emptyChannel(): ChannelState {
   return { recent: [], summaries: {}, leaseUntil: 0 };
@@ -57,20 +66,27 @@ function withEntry(
   now: number,
 ): Summary {
   const continues = earlier && (now - earlier.lastAt < STORM_MS || isStale(earlier));
-  const shown = { version: 0, mentions: [] };
-  const summary = continues
+  const shown = { version: 0, calls: [] };
+  const summary: Summary = continues
     ? earlier
-    : { startedAt: now, entries: [], unlisted: 0, mentions: [], version: 0, message: null, shown };
+    : { startedAt: now, lastAt: now, entries: [], unlisted: 0, calls: [], version: 0, message: null, shown };
   const version = summary.version + 1;
   const others = summary.entries.filter(({ scope }) => scope !== entry.scope);
   const fits = others.length < MOST_ENTRIES;
+  const calls = mentions.map((id): Call => `${id} ${entry.cause}`);
   return {
     ...summary,
     lastAt: now,
     version,
     entries: fits ? [...others, { ...entry, version }] : others,
     unlisted: summary.unlisted + (fits ? 0 : 1),
-    mentions: unique([...summary.mentions, ...mentions]).slice(0, MOST_MENTIONS),
+    calls: unique([...summary.calls, ...calls]).slice(0, MOST_CALLS),
+    // An acknowledgement covers only what was listed then.
+    acknowledgedBy: undefined,
+    shown: {
+      ...summary.shown,
+      calls: summary.shown.calls.filter((call) => !(summary.acknowledgedBy && calls.includes(call))),
+    },
   };
 }
 
@@ -94,7 +110,7 @@ export function admit(
   const recent = channel.recent.filter(({ at }) => now - at < STORM_MS);
   const earlier = recent.find((event) => event.key === key);
   if (earlier) return { channel, summarised: earlier.summarised };
-  const summarised = recent.length >= MOST_MESSAGES;
+  const summarised = entry.reminds || recent.length >= MOST_MESSAGES;
   const summaries = {
     failing: withoutScope(channel.summaries.failing, entry.scope, entry.ended),
     recovered: withoutScope(channel.summaries.recovered, entry.scope, entry.ended),

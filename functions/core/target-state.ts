@@ -71,7 +71,7 @@ function withInbox(state: TargetState, evidence: Evidence): TargetState {
 export function withOutcome(state: TargetState, target: Target, evidence: Evidence): TargetState {
   const { at, cause, source } = evidence;
   return {
-    ...withInbox(state, evidence),
+    ...withInbox(state, isFailure(evidence) ? { ...evidence, passedAt: state.lastOkAt ?? undefined } : evidence),
     last: state.last && state.last.at > at ? state.last : { at, cause, source },
     lastOkAt: cause === 'ok' ? Math.max(at, state.lastOkAt ?? 0) : state.lastOkAt,
     stated: noteStatedLimit(state.stated, target, evidence),

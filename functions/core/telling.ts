@@ -4,11 +4,14 @@ import { DAY, MINUTE } from './time.ts';
 import { lastNoticeNumber } from './watch/incident.ts';
 import type { Delivery, Incident, Notice } from './watch/model.ts';
 
-export type News = Notice | { kind: 'reminder' | 'unmuted' };
+export type News = Notice | { kind: 'reminder' | 'unmuted' | 'spread' };
 
 /** The next thing to do for one channel. `note` only records that a mute kept something back. */
 export type Telling =
-  { kind: 'post' } | { kind: 'reply'; news: News } | { kind: 'edit' } | { kind: 'note'; delivery: Delivery };
+  | { kind: 'post'; reminds?: boolean }
+  | { kind: 'reply'; news: News }
+  | { kind: 'edit' }
+  | { kind: 'note'; delivery: Delivery };
 
 export const PAGE_AGAIN_MS = 15 * MINUTE;
 
@@ -25,7 +28,7 @@ function untoldNotices(incident: Incident, told: number): Notice[] {
 }
 
 export function reminderAt(incident: Incident, delivery: Delivery | undefined, audience: Audience): number | undefined {
-  if (!delivery || incident.endedAt !== null || incident.acknowledged || audience.mute) return undefined;
+  if (!delivery || incident.endedAt !== null || delivery.acknowledged || audience.mute) return undefined;
   if (audience.pages) return delivery.toldAt + PAGE_AGAIN_MS;
   return needsPerson(incident.cause) ? delivery.toldAt + DAY : undefined;
 }
@@ -41,6 +44,9 @@ function nextNews(incident: Incident, delivery: Delivery, audience: Audience, no
   const [notice] = untoldNotices(incident, delivery.told);
   if (notice) return notice;
   if (delivery.held && incident.endedAt === null) return { kind: 'unmuted' };
+  // A mention that an edit adds notifies nobody.
+  if (incident.endedAt === null && audience.mentions.some((id) => !delivery.mentioned?.includes(id)))
+    return { kind: 'spread' };
   return now >= (reminderAt(incident, delivery, audience) ?? Number.POSITIVE_INFINITY)
     ? { kind: 'reminder' }
     : undefined;
@@ -57,7 +63,7 @@ export function nextTelling(incident: Incident, audience: Audience, digest: stri
   const news = nextNews(incident, delivery, audience, now);
   if (delivery.message) return news ? { kind: 'reply', news } : edit;
   const isUnseen = !delivery.summarised && incident.endedAt === null;
-  return news || isUnseen ? { kind: 'post' } : undefined;
+  return news || isUnseen ? { kind: 'post', reminds: delivery.summarised && news?.kind === 'reminder' } : undefined;
 }
 
 /** Openings and recoveries so far. The paging service is up to date when it has been sent as many. */
@@ -67,6 +73,6 @@ export function pageCount(incident: Incident): number {
 
 export function isPageDue(incident: Incident, audiences: Audience[]): boolean {
   if (incident.paged === pageCount(incident)) return false;
-  const awaitsRecovery = incident.endedAt !== null && incident.paged % 2 === 1;
-  return awaitsRecovery || audiences.some(({ pages }) => pages);
+  // A recovery is sent if, and only if, its opening was.
+  return incident.endedAt === null ? audiences.some(({ pages }) => pages) : incident.paged % 2 === 1;
 }

@@ -7,6 +7,7 @@ import { embeddedMetric } from '../aws/metrics.ts';
 import { DelayQueue } from '../aws/queue.ts';
 import { SsmSecrets } from '../aws/secrets.ts';
 import { Fleet } from '../core/fleet.ts';
+import { iso } from '../core/time.ts';
 import { laneOf, type Queue } from '../jobs/job.ts';
 import type { LogEvent } from '../jobs/runtime.ts';
 
@@ -46,6 +47,6 @@ export function log(event: LogEvent): void {
   const fields = event.event === 'report' ? { ...event, report: undefined } : event;
   // `console.log` would wrap the line, and CloudWatch might then not see the metric.
   process.stdout.write(
-    `${JSON.stringify({ level: event.event === 'failure' ? 'ERROR' : 'INFO', ...fields, ...metric })}\n`,
+    `${JSON.stringify({ timestamp: iso(now()), level: event.event === 'failure' ? 'ERROR' : 'INFO', ...fields, ...metric })}\n`,
   );
 }

@@ -1,4 +1,5 @@
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
+import pLimit from 'p-limit';
 import { redact } from '../core/redact.ts';
 import { parseJson } from '../core/reply/flatten.ts';
 import { messageOf } from '../core/usage-error.ts';
@@ -29,7 +30,11 @@ export async function handler({ Records: records }: SQSEvent): Promise<SQSBatchR
   );
   // One call for the whole batch. If it fails, each job asks again and reports that.
   await secrets.load(keyNames).catch(() => undefined);
-  const results = await Promise.allSettled(jobs.map(async (queued) => runJob(runtime, queued as Queued)));
+  // Reports of one target would only collide, and a write that loses is charged too.
+  const inTurn = pLimit(1);
+  const run = async (queued: Queued): Promise<void> =>
+    queued.job.kind === 'observe' ? inTurn(runJob, runtime, queued) : runJob(runtime, queued);
+  const results = await Promise.allSettled((jobs as Queued[]).map(run));
   const batchItemFailures = records.flatMap(({ messageId }, index) => {
     const result = results[index];
     if (result?.status !== 'rejected') return [];

@@ -1,24 +1,23 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
+import { scopeOf } from '../core/fleet.ts';
 import { gateOf } from '../core/gate.ts';
 import { withStatedLimits } from '../core/limits.ts';
-import { iso, MINUTE, SECOND } from '../core/time.ts';
+import { unique } from '../core/lists.ts';
+import { iso, MINUTE, startOfMinute } from '../core/time.ts';
 import { emptyTraffic } from '../core/traffic.ts';
 import { readWatches, type Store } from '../store/store.ts';
 import { bearerToken, openTarget } from './access.ts';
 import type { Host } from './host.ts';
 
-/** A client that has missed three polls is taken to be gone. */
-const ASKED_LATELY_MS = 2 * MINUTE;
-const RENEW_AFTER_MS = 50 * SECOND;
-
-/** Notes that `client` has asked, and counts those that have lately. */
+/** Notes that `client` has asked, and counts those that have in this clock minute or the last. */
 async function countClients(store: Store, target: string, client: string | undefined, now: number): Promise<number> {
   const clients = store.clients(target);
-  const seen = await clients.all();
-  if (client !== undefined && now - (seen.get(client) ?? 0) >= RENEW_AFTER_MS)
-    await (await clients.open(client)).tryWrite({ value: now });
-  return 1 + [...seen].filter(([id, at]) => id !== client && now - at < ASKED_LATELY_MS).length;
+  const minute = startOfMinute(now);
+  const seen = await clients.all({ from: iso(minute - MINUTE) });
+  const id = `${iso(minute)} ${client}`;
+  if (client !== undefined && !seen.has(id)) await clients.create(id, { value: client });
+  return new Set([...seen.values(), client]).size;
 }
 
 export async function gateRoute(host: Host, c: Context): Promise<Response> {
@@ -28,9 +27,9 @@ export async function gateRoute(host: Host, c: Context): Promise<Response> {
     throw new HTTPException(400, { message: '"client" must be up to 100 ASCII characters, with no spaces.' });
   const store = await host.store();
   const state = await store.targets.read(configured.id);
-  // While all is well, a poll is one read and no write.
-  const watches = await readWatches(store, state.watches);
-  const traffic = watches.length > 0 ? await store.traffic.read(configured.id) : emptyTraffic();
+  // While all is well, a poll is two reads and no write.
+  const watches = await readWatches(store, unique([...state.watches, scopeOf(configured, 'account')]));
+  const traffic = state.watches.length > 0 ? await store.traffic.read(configured.id) : emptyTraffic();
   const now = host.now();
   const gate = gateOf({ target: withStatedLimits(configured, state.stated, now), state, watches, traffic, now });
   const clients = gate.state === 'open' ? 1 : await countClients(store, configured.id, client, now);

@@ -1,12 +1,15 @@
 import { redactVerdict } from '../core/evidence.ts';
+import { matchTargets } from '../core/names.ts';
 import { classifyPasted } from '../core/reply/classify.ts';
 import { type Message, say } from '../messages/blocks.ts';
 import { explanation } from '../messages/finding.ts';
 import { echo, helpMessage } from '../messages/help.ts';
 import type { Host } from './host.ts';
 
-/** The answers that need nothing stored. `word` is the first word of `text`. */
-export function instantAnswer(word: string, text: string, host: Host): Message {
+const LONGEST_NAME = 170;
+
+/** The answers that need nothing stored. `word` is the first word of `text`. A bare name gets none: it asks for a status. */
+export function instantAnswer(word: string, text: string, host: Host): Message | undefined {
   if (/^(help|\?|--?help)$/i.test(word)) return helpMessage();
   const command = /^explain\b:?/i.exec(text)?.[0] ?? '';
   const pasted = text
@@ -15,6 +18,9 @@ export function instantAnswer(word: string, text: string, host: Host): Message {
     .replace(/^`+|(?<!`)`{1,3}$/g, '');
   if (!pasted) return say('Paste the error after the command: `/quota explain 429 RESOURCE_EXHAUSTED …`');
   const verdict = classifyPasted(pasted, {}, host.now());
-  if (!verdict && !command) return helpMessage(`${echo(word)} is not a command.`);
+  if (!verdict && !command) {
+    const isName = text.length <= LONGEST_NAME && matchTargets(host.fleet().targets, text).length > 0;
+    return isName ? undefined : helpMessage(`${echo(word)} is not a command.`);
+  }
   return explanation(verdict && redactVerdict(verdict), host.fleet().config.timezone, host.now());
 }

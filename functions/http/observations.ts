@@ -72,7 +72,16 @@ function toSighting(report: Report, target: string, token: string, now: number):
   // A success's body is the application's output, which is not ours to judge or keep.
   const judged =
     status < 300 && verdict.basis === 'unknown' && verdict.cause === 'server_error' ? plainVerdict('ok') : verdict;
-  return { ...redactVerdict(judged, [token]), target, at: Math.min(at, now), source: 'app', status, count: count ?? 1 };
+  // A firewall's 403 is about that one request.
+  const isFirewall = status === 403 && judged.cause === 'permission' && !/permission.denied/i.test(body ?? '');
+  return {
+    ...redactVerdict(isFirewall ? plainVerdict('bad_request') : judged, [token]),
+    target,
+    at: Math.min(at, now),
+    source: 'app',
+    status,
+    count: count ?? 1,
+  };
 }
 
 /** Takes all of a request's reports or none. */

@@ -54,12 +54,19 @@ async function queued(host: Host, job: Job): Promise<boolean> {
 async function onCommand(host: Host, form: URLSearchParams, id: string): Promise<Message | undefined> {
   const text = asTyped(form.get('text') ?? '');
   const word = /^\S*/.exec(text)?.[0] ?? '';
-  const name = text === '' ? 'status' : COMMANDS.find((command) => command === word.toLowerCase());
+  const known = text === '' ? 'status' : COMMANDS.find((command) => command === word.toLowerCase());
   // Whatever may be a pasted error is answered here and now, so that it never reaches a queue.
-  if (!name) return (await import('./instant.ts')).instantAnswer(word, text, host);
+  const instant = !known && (await import('./instant.ts')).instantAnswer(word, text, host);
+  if (instant) return instant;
+  const name = known ?? 'status';
   const asker = askerOf(host, id, form.get('user_id'), form.get('response_url'));
   if (!asker.responseUrl) return say('That request has no Slack address to answer to, so nothing was done.');
-  const typed = clip(redact(text.slice(word.length)).replace(/\s+/g, ' ').trim(), ARGUMENTS_LENGTH);
+  const typed = clip(
+    redact(known ? text.slice(word.length) : text)
+      .replace(/\s+/g, ' ')
+      .trim(),
+    ARGUMENTS_LENGTH,
+  );
   return (await queued(host, { kind: 'command', asker, name, text: typed })) ? undefined : say(NOT_QUEUED);
 }
 

@@ -1,4 +1,4 @@
-import { affords, capLiftsAt } from '../core/budget.ts';
+import { affords, canConfirm, capLiftsAt } from '../core/budget.ts';
 import type { Target } from '../core/fleet.ts';
 import { withStatedLimits } from '../core/limits.ts';
 import { MINUTE, SECOND } from '../core/time.ts';
@@ -19,7 +19,8 @@ async function probeNow(context: Context, target: Target, force: boolean): Promi
   const { probed, sendingUntil, ledger, stated, free } = item.value;
   const now = context.now();
   const limited = withStatedLimits(target, stated, now);
-  const allowance = force ? 'forced' : 'watch';
+  // Checks must not leave the monitor blind for the rest of the day.
+  const allowance = force ? 'forced' : canConfirm(limited) ? 'confirm' : 'watch';
   if (sendingUntil > now) return 'busy';
   if (!target.probe && now - free.at < REUSED_MS) return 'free';
   if (probed && now - probed.at < REUSED_MS) return 'reused';

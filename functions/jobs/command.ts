@@ -68,8 +68,9 @@ const HANDLERS: Record<CommandName, Handler> = {
   ramp: (context, text) => {
     const [, before = '', size = ''] =
       /^(.*?) ?(?<![\w.-])(\d[\d,_.]* ?[km]?)(?: (?:input )?tokens?)?$/i.exec(text) ?? [];
-    // A small number may be part of the model's name.
-    const inputTokens = (readCount(size) ?? 0) >= 10 ? readCount(size) : undefined;
+    // The number may be part of a name.
+    const isName = matchTargets(context.fleet.targets, text).length > 0;
+    const inputTokens = isName ? undefined : readCount(size);
     return naming(context, inputTokens ? before : text, 1, async (target) =>
       rampMessage(await readStanding(context, target), inputTokens, context.now()),
     );

@@ -1,9 +1,10 @@
-import parseDuration from 'parse-duration';
-import type { Mute } from '../core/audience.ts';
-import { kindOf, type Scope, scopeOf, scopesOf } from '../core/fleet.ts';
-import { matchProject, matchTargets, suggestTargets } from '../core/names.ts';
+import { kindOf, type Scope, scopeOf, scopesOf, type Target } from '../core/fleet.ts';
+import { unique } from '../core/lists.ts';
+import { readMute } from '../core/mute-words.ts';
+import { isOneModel, matchProject, matchTargets, suggestTargets } from '../core/names.ts';
 import { clip } from '../core/redact.ts';
 import { DAY, MINUTE } from '../core/time.ts';
+import type { Mute } from '../core/watch/model.ts';
 import { type Message, say } from '../messages/blocks.ts';
 import { ambiguous, noMatch } from '../messages/help.ts';
 import { subjectOf } from '../messages/subject.ts';
@@ -14,63 +15,62 @@ import { type Context, followUp } from './runtime.ts';
 
 const LONGEST_MUTE_MS = 30 * DAY;
 const REASON_LENGTH = 200;
-const UNIT = '(?:s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ou)?(?:rs?)?|d(?:ays?)?|w(?:ee)?(?:ks?)?|months?)';
-const DURATION = new RegExp(
-  `(?:^| )(?:for )?((?:(?:\\d+(?:[.,]\\d+)? ?|an? )${UNIT}(?![a-z]) ?)+(?:(?<=h)\\d\\d)?)(?:[,:]? ?|$)`,
-  'i',
-);
 
-/** Has the incidents that a mute bears on look at it now. */
-async function revisit(context: Context, muted: Scope): Promise<void> {
-  const scopes = new Set(context.fleet.within(muted).flatMap(scopesOf));
+/** Has the targets' incidents look at their mutes now. With `unmuting`, ends those set by a button, and gives their scopes. */
+async function revisit(context: Context, targets: Target[], unmuting = false): Promise<Scope[]> {
+  const scopes = new Set(targets.flatMap(scopesOf));
+  const ids = new Set(targets.map(({ id }) => id));
+  const unmuted: Scope[] = [];
   for await (const item of context.store.watches.items()) {
     const { scope } = item.value;
-    const marked =
-      scopes.has(scope) &&
-      (await item.change((value) => (value.incident ? { value, dueAt: context.now() } : undefined)));
+    if (!scopes.has(scope)) continue;
+    const marked = await item.change((before) => {
+      const watch = structuredClone(before);
+      for (const delivery of Object.values(watch.incident?.deliveries ?? {})) {
+        if (
+          !unmuting ||
+          !delivery.mute ||
+          delivery.mute.until <= context.now() ||
+          !delivery.mute.targets.some((id) => ids.has(id))
+        )
+          continue;
+        delivery.mute = undefined;
+        unmuted.push(scope);
+      }
+      return watch.incident ? { value: watch, dueAt: context.now() } : undefined;
+    });
     if (marked) await followUp(context, { kind: 'notify', scope });
   }
+  return unmuted;
 }
 
-async function store(context: Context, scope: Scope, mute: Mute): Promise<void> {
-  await (await context.store.mutes.open(scope)).change(() => ({ value: mute }));
-  await revisit(context, scope);
+async function store(context: Context, scopes: Scope[], mute: Mute): Promise<void> {
+  for (const scope of scopes) await (await context.store.mutes.open(scope)).change(() => ({ value: mute }));
 }
 
-export async function setMute(
-  context: Context,
-  scope: Scope,
-  by: string,
-  durationMs: number,
-  reason = '',
-): Promise<Message> {
-  const mute = { by, until: context.now() + durationMs, reason: clip(reason, REASON_LENGTH) };
-  await store(context, scope, mute);
-  return muteMessage(subjectOf(scope), mute, context.fleet.config.timezone);
+function kindNamed(matches: Target[], name: string): 'project' | 'target' | 'model' | undefined {
+  if (name !== '' && matchProject(matches, name) !== undefined) return 'project';
+  if (matches.length === 1) return 'target';
+  return isOneModel(matches, name) ? 'model' : undefined;
 }
 
-export async function mute(context: Context, text: string, user: string): Promise<Message> {
-  const { targets } = context.fleet;
-  const found = DURATION.exec(text);
-  const durationMs = parseDuration(found?.[1]?.replace(/\ban? /gi, '1 ').replace(',', '.'));
-  if (!found || !durationMs)
+export async function mute(context: Context, text: string, by: string): Promise<Message> {
+  const { targets, config } = context.fleet;
+  const { name, durationMs, reason } = readMute(targets, text);
+  if (!durationMs)
     return say(
       'A mute always ends, so say how long: `/quota mute checkout 2h deploying`. `90 min` and `1 day` work too.',
     );
   if (durationMs < MINUTE || durationMs > LONGEST_MUTE_MS) return say('A mute lasts from 1 minute to 30 days.');
-  const name = text.slice(0, found.index);
   const matches = matchTargets(targets, name);
-  const [first] = matches;
-  if (!first) return noMatch(name, suggestTargets(targets, name));
-  const isProject = name !== '' && matchProject(matches, name) !== undefined;
-  if (!isProject && matches.length > 1) return ambiguous(name, matches);
-  return setMute(
-    context,
-    scopeOf(first, isProject ? 'project' : 'target'),
-    user,
-    durationMs,
-    text.slice(found.index + found[0].length).trim(),
-  );
+  if (matches.length === 0) return noMatch(name, suggestTargets(targets, name));
+  const kind = kindNamed(matches, name);
+  if (!kind) return ambiguous(name, matches);
+  const scopes = unique(matches.map((target) => scopeOf(target, kind)));
+  const muted = { by, until: context.now() + durationMs, reason: clip(reason, REASON_LENGTH) };
+  await store(context, scopes, muted);
+  await revisit(context, matches);
+  return muteMessage(subjectOf(scopes[0] as Scope), muted, config.timezone);
 }
 
 export async function unmute(context: Context, name: string): Promise<Message> {
@@ -78,23 +78,21 @@ export async function unmute(context: Context, name: string): Promise<Message> {
   const matches = matchTargets(fleet.targets, name);
   if (matches.length === 0) return noMatch(name, suggestTargets(fleet.targets, name));
   const inForce = await mutesInForce(context.store, context.now());
-  const touching = [...new Set(matches.flatMap(scopesOf))].filter((scope) => inForce.has(scope));
-  const names = (scopes: Scope[]): string =>
-    listed(
-      scopes.map((scope) => code(subjectOf(scope))),
-      10,
-    );
-  if (touching.length === 0) return say('None of that is muted.');
-  const isProject = name !== '' && matchProject(matches, name) !== undefined;
-  if (!isProject && matches.length > 1 && touching.length > 1) return say(`Say which to unmute: ${names(touching)}.`);
-  // Naming one model must not end the mute of its whole project.
+  const touching = unique(matches.flatMap(scopesOf)).filter((scope) => inForce.has(scope));
+  const names = (scopes: Scope[]): string => listed(unique(scopes.map((scope) => code(subjectOf(scope)))), 10);
+  if (!kindNamed(matches, name) && !/^all$/i.test(name) && touching.length > 1)
+    return say(`Say which to unmute, or \`all\`: ${names(touching)}.`);
+  // Naming one target must not end the mute of its whole project, or of its model everywhere.
+  const named = new Set(matches);
   const ending = touching.filter(
-    (scope) => isProject || name === '' || kindOf(scope) !== 'project' || fleet.within(scope).length === 1,
+    (scope) => kindOf(scope) === 'target' || fleet.within(scope).every((target) => named.has(target)),
   );
-  for (const scope of ending) await store(context, scope, { until: 0, by: '', reason: '' });
+  await store(context, ending, { until: 0, by: '', reason: '' });
+  const ended = [...ending, ...(await revisit(context, matches, true))];
   const remaining = touching.filter((scope) => !ending.includes(scope));
+  if (ended.length + remaining.length === 0) return say('None of that is muted.');
   return say(
-    ending.length > 0 && `🔔 Unmuted ${names(ending)}.`,
-    remaining.length > 0 && `The whole project ${names(remaining)} is muted; name the project to unmute it.`,
+    ended.length > 0 && `🔔 Unmuted ${names(ended)}.`,
+    remaining.length > 0 && `All of ${names(remaining)} is muted; name that to unmute it.`,
   );
 }

@@ -61,7 +61,7 @@ async function planNotify(context: Context, stored: Watch, failed: ReadonlySet<s
   const watch = upkeep(stored, context.fleet, now);
   const { incident, scope } = watch;
   if (!incident) return { value: watch, dueAt: null };
-  const audiences = audiencesOf(context.fleet, scope, incident, await mutesInForce(context.store, now));
+  const audiences = audiencesOf(context.fleet, scope, incident, await mutesInForce(context.store, now), now);
   const { page: send } = context;
   if (send && !failed.has(PAGER) && isPageDue(incident, audiences)) {
     return { value: watch, task: { destination: PAGER, run: () => page(context, watch, incident, send) } };

@@ -1,3 +1,4 @@
+import { absorb } from '../core/absorb.ts';
 import { muteOf } from '../core/audience.ts';
 import { quotaDay } from '../core/calendar.ts';
 import { redactVerdict } from '../core/evidence.ts';
@@ -5,7 +6,7 @@ import type { Target } from '../core/fleet.ts';
 import { forecast } from '../core/forecast.ts';
 import { withStatedLimits } from '../core/limits.ts';
 import { inContext, withOutcome } from '../core/target-state.ts';
-import { absorb, type Traffic } from '../core/traffic.ts';
+import type { Traffic } from '../core/traffic.ts';
 import { forecastMessage } from '../messages/notices.ts';
 import { MOST_CONFLICTS } from '../store/collection.ts';
 import { mutesInForce } from '../store/store.ts';
@@ -17,7 +18,7 @@ import { plannedWrite, settle } from './settle.ts';
 async function withWarning(context: Context, target: Target, traffic: Traffic): Promise<Traffic> {
   const now = context.now();
   const outlook = target.notify !== 'report' && forecast(traffic, target, now);
-  if (!outlook || muteOf(await mutesInForce(context.store, now), target)) return traffic;
+  if (!outlook || muteOf(await mutesInForce(context.store, now), target, null, now)) return traffic;
   const warnedDay = quotaDay(now).from;
   const message = forecastMessage(target, outlook, context.fleet.config.timezone);
   await announce(context, `forecast ${target.id} ${warnedDay}`, target.channel, message, {
@@ -40,7 +41,9 @@ export async function observe(context: Context, job: JobOf<'observe'>): Promise<
   const key = job.sightings.some(({ message }) => message) ? await keyOf(context, target) : undefined;
   const batch = { id: job.id, sightings: job.sightings.map((sighting) => redactVerdict(sighting, [key])) };
   for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
-    const absorbed = absorb(traffic.value, batch, item.value.watches.length > 0, context.now());
+    const { watches, probed } = item.value;
+    const known = { inTrouble: watches.length > 0, probePassedAt: probed?.passed ? probed.at : 0 };
+    const absorbed = absorb(traffic.value, batch, known, context.now());
     if (!absorbed) return;
     // The evidence goes first: were the batch marked as counted first, a crash would lose it.
     if (absorbed.evidence.length > 0) {

@@ -1,4 +1,4 @@
-import { type Fleet, scopesOf, type Target } from '../core/fleet.ts';
+import { type Fleet, formerTarget, scopesOf, type Target } from '../core/fleet.ts';
 import { groupBy } from '../core/lists.ts';
 import type { TargetHistory } from '../core/report/figures.ts';
 import { weekBefore } from '../core/report/schedule.ts';
@@ -6,6 +6,7 @@ import { STALE_TICK_MS, type Standing, standingOf } from '../core/standing.ts';
 import { longestWatchedGapMs } from '../core/tally.ts';
 import { emptyTargetState } from '../core/target-state.ts';
 import { DAY, iso, MINUTE, type Period } from '../core/time.ts';
+import { spanFor } from '../core/watch/incident.ts';
 import type { Span } from '../core/watch/model.ts';
 import type { StatusView } from '../messages/status.ts';
 import { type IncidentRecord, toRecord } from '../store/records.ts';
@@ -41,7 +42,10 @@ export function spansByTarget(
   const hits = incidents.flatMap((incident) =>
     incident.spans.flatMap((span) => {
       const targets = incident.overflow ? fleet.within(incident.scope).map(({ id }) => id) : span.targets;
-      return targets.map((target) => ({ target, span, incident }));
+      return targets.flatMap((target) => {
+        const own = spanFor(span, target);
+        return own ? { target, span: own, incident } : [];
+      });
     }),
   );
   return groupBy(hits, ({ target }) => target);
@@ -66,7 +70,12 @@ export async function readHistories({ fleet, store, now: clock }: Reader, week: 
   const spans = spansByTarget(fleet, incidents);
   const stopped =
     now - tick.at > STALE_TICK_MS && tick.at > 0 ? [...tick.gaps, { from: tick.at + MINUTE, until: now }] : tick.gaps;
-  return fleet.targets.map((target) => {
+  // Taking a failing model out of the config must not take its outage out of the report.
+  const removed = [...spans].filter(
+    ([id, own]) =>
+      !fleet.target(id) && own.some(({ span }) => span.from < week.until && (span.until ?? now) > week.from),
+  );
+  return [...fleet.targets, ...removed.map(([id]) => formerTarget(fleet, id))].map((target) => {
     const { tally, finished, probed, stated, retiresAt } = states.get(target.id) ?? emptyTargetState();
     const all = [...(tallies.get(target.id) ?? []).map((row) => row.tally), finished, tally].filter(
       (one) => one !== null,

@@ -1,5 +1,5 @@
 import { groupBy } from '../core/lists.ts';
-import { admit, type ChannelState, type Direction, isStale, type Summary } from '../core/storm.ts';
+import { admit, type ChannelState, type Direction, isStale, mentionsIn, type Summary } from '../core/storm.ts';
 import { SECOND } from '../core/time.ts';
 import { lastNoticeNumber, recoveryAt } from '../core/watch/incident.ts';
 import { say } from '../messages/blocks.ts';
@@ -20,6 +20,7 @@ export async function joinsSummary(
   context: Context,
   { scope, incident, audience }: IncidentView,
   targets: string[],
+  reminds = false,
 ): Promise<boolean> {
   const { channel, mentions } = audience;
   const ended = incident.endedAt !== null;
@@ -28,6 +29,7 @@ export async function joinsSummary(
     entry: {
       scope,
       ended,
+      reminds,
       cause: incident.cause,
       targets: targets.slice(0, MOST_TARGETS_IN_ENTRY),
       recoveryAt: recoveryAt(incident),
@@ -71,14 +73,14 @@ async function show(
         ? { ...state, summaries: { ...state.summaries, [direction]: { ...latest, ...change } } }
         : state;
     };
-  const { message: posted, shown, mentions, version } = summary;
-  const unmentioned = mentions.filter((id) => !shown.mentions.includes(id));
+  const { message: posted, shown, calls, version } = summary;
+  const unmentioned = mentionsIn(calls.filter((call) => !shown.calls.includes(call)));
   if (posted && unmentioned.length > 0) {
     // A mention that an edit adds notifies nobody.
-    const call = say(`${unmentioned.map(mention).join(' ')} This summary now includes your projects.`);
+    const call = say(`${unmentioned.map(mention).join(' ')} This summary has new incidents for you.`);
     const sent = await context.chat.post(posted.channel, call, { ts: posted.ts, broadcast: false });
     if (!sent.ok) return sent.gone ? recording({ message: null }) : sent;
-    return recording({ shown: { ...shown, mentions } });
+    return recording({ shown: { ...shown, calls } });
   }
   const message = summaryMessage(summary, direction, channel, context.fleet.config.timezone);
   const sent = posted
@@ -88,7 +90,7 @@ async function show(
   logEntries(context, channel, summary);
   return recording({
     message: posted ?? { channel: sent.channel, ts: sent.ts, digest: '' },
-    shown: { version, mentions },
+    shown: { version, calls },
   });
 }
 

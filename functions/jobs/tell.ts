@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { affectedTargets } from '../core/audience.ts';
+import { unique } from '../core/lists.ts';
 import type { News, Telling } from '../core/telling.ts';
 import { lastNoticeNumber, lastSpan, recoveryAt } from '../core/watch/incident.ts';
 import type { Delivery, Posted, Watch } from '../core/watch/model.ts';
@@ -49,10 +50,18 @@ function unlessGone(view: IncidentView, refusal: Refusal): Result<Watch> {
   return refusal.gone ? recording(view, { message: null, summarised: false }) : refusal;
 }
 
-async function postAlert(context: Context, view: IncidentView): Promise<Result<Watch>> {
+function mentioning({ incident, audience }: IncidentView): Partial<Delivery> {
+  const before = incident.deliveries[audience.channel]?.mentioned ?? [];
+  const mentioned = unique([...before, ...audience.mentions]);
+  // Whoever acknowledged it did not speak for people who had not been called yet.
+  return { mentioned, ...(mentioned.length > before.length && { acknowledged: undefined }) };
+}
+
+async function postAlert(context: Context, view: IncidentView, reminds = false): Promise<Result<Watch>> {
   const { incident, audience, now } = view;
-  const upToDate = { told: lastNoticeNumber(incident), toldAt: now, held: false };
-  if (await joinsSummary(context, view, targetIds(view))) return recording(view, { ...upToDate, summarised: true });
+  const upToDate = { told: lastNoticeNumber(incident), toldAt: now, held: false, ...mentioning(view) };
+  if (await joinsSummary(context, view, targetIds(view), reminds))
+    return recording(view, { ...upToDate, summarised: true });
   const message = alertMessage(view);
   const sent = await context.chat.post(audience.channel, message);
   if (!sent.ok) return sent;
@@ -63,11 +72,11 @@ async function postAlert(context: Context, view: IncidentView): Promise<Result<W
 
 async function reply(context: Context, view: IncidentView, parent: Posted, news: News): Promise<Result<Watch>> {
   const callsForAttention =
-    ['relapse', 'reminder', 'unmuted'].includes(news.kind) ||
+    ['relapse', 'reminder', 'unmuted', 'spread'].includes(news.kind) ||
     (news.kind === 'cause' && view.audience.mentions.length > 0);
   const done = recording(view, {
     ...('number' in news && { told: news.number }),
-    ...(callsForAttention && { toldAt: view.now, held: false }),
+    ...(callsForAttention && { toldAt: view.now, held: false, ...mentioning(view) }),
   });
   const opensOrEnds = news.kind === 'recovered' || news.kind === 'relapse';
   if (opensOrEnds && (await joinsSummary(context, view, targetIds(view)))) return done;
@@ -89,6 +98,6 @@ async function edit(context: Context, view: IncidentView, posted: Posted): Promi
 export async function tell(context: Context, view: IncidentView, telling: Telling): Promise<Result<Watch>> {
   if (telling.kind === 'note') return recording(view, telling.delivery);
   const posted = view.incident.deliveries[view.audience.channel]?.message;
-  if (telling.kind === 'post' || !posted) return postAlert(context, view);
+  if (telling.kind === 'post' || !posted) return postAlert(context, view, telling.kind === 'post' && telling.reminds);
   return telling.kind === 'reply' ? reply(context, view, posted, telling.news) : edit(context, view, posted);
 }

@@ -58,9 +58,10 @@ export function basisLine({ incident, fleet }: IncidentView): string | undefined
   const limit = limitLine(findingOf(incident));
   const configured = isLimitKind(cause) ? fleet.target(fault.target)?.[cause] : null;
   const differs = typeof configured === 'number' && fault.limit !== null && fault.limit !== configured;
+  const isInUse = differs && (fault.limit ?? 0) < configured && !(cause === 'rpd' && fault.source === 'app');
   const correction =
     differs &&
-    `The config says ${number(configured)}; ${(fault.limit ?? 0) < configured ? 'the lower figure is in use until you correct it' : 'raise it for closer watching'}.`;
+    `The config says ${number(configured)}; ${isInUse ? 'the lower figure is in use until you correct it' : 'correct it if this is the project’s limit'}.`;
   return limit && sentences(`*Limit:* ${limit}`, correction);
 }
 
@@ -84,7 +85,8 @@ function fallbackLines({ fallbacks, fleet }: IncidentView): string[] {
 
 function footer({ incident, audience, fleet }: IncidentView): Block[] {
   const zone = fleet.config.timezone;
-  const { fault, acknowledged, spans } = incident;
+  const { fault, spans } = incident;
+  const acknowledged = incident.deliveries[audience.channel]?.acknowledged;
   const witness = { probe: 'A probe', free: 'A free key and model check', app: 'An application' }[fault.source];
   const earlier = spans
     .slice(0, -1)
@@ -107,6 +109,7 @@ function failing(view: IncidentView): Message {
   const since = when(failingSince(incident), fleet.config.timezone);
   const mentions = audience.mentions.slice(0, 20).map(mention).join(' ');
   const ramp = rampOf(view);
+  const value = `${audience.channel} ${scope}`;
   const hasRamp = !needsPerson(cause) && cause !== 'unreachable';
   const title = `${titleOf(incident)}: ${subjectOf(scope)}`;
   const verb =
@@ -138,9 +141,9 @@ function failing(view: IncidentView): Message {
           )
         : []),
       ...buttons(
-        { id: 'check', label: 'Check now', value: scope },
-        !incident.acknowledged && { id: 'acknowledge', label: 'Acknowledge', value: scope },
-        { id: 'mute', label: 'Mute for 2 hours', value: scope },
+        { id: 'check', label: 'Check now', value },
+        !incident.deliveries[audience.channel]?.acknowledged && { id: 'acknowledge', label: 'Acknowledge', value },
+        { id: 'mute', label: 'Mute for 2 hours', value },
       ),
       ...footer(view),
     ],

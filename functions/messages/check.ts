@@ -1,6 +1,9 @@
+import { familyOf } from '../core/causes.ts';
 import type { Target } from '../core/fleet.ts';
 import type { Verdict } from '../core/reply/classify.ts';
 import type { Standing } from '../core/standing.ts';
+import { secondOfMinute } from '../core/time.ts';
+import { LATE_FROM_SECOND } from '../core/watch/passes.ts';
 import { findingOf, titleOf } from './alert.ts';
 import { type Block, buttons, context, type Message, section, sentences } from './blocks.ts';
 import { WORDING } from './causes.ts';
@@ -14,14 +17,18 @@ export type Checked = Verdict & { at: number; status: number | null };
 /** What one probe met. */
 export function checkedBlocks(target: Target, reply: Checked, zone: string): Block[] {
   const { cause, basis } = reply;
-  if (cause === 'ok') return section(`🟢 ${code(target.id)}: a small request passed.`);
+  const wasEarly =
+    secondOfMinute(reply.at) < LATE_FROM_SECOND &&
+    'It went early in a minute, so a per-minute limit may still be hit later in it.';
+  if (cause === 'ok') return section(sentences(`🟢 ${code(target.id)}: a small request passed.`, wasEarly));
+  const isLone = familyOf(cause) === 'burst';
   const limits =
     reply.limit && (cause === 'rpm' || cause === 'tpm' || cause === 'rpd')
       ? { ...target, [cause]: reply.limit }
       : target;
   return [
-    ...section(`🔴 ${code(target.id)}: *${WORDING[cause].title}*`),
-    ...findingBlocks({ cause, basis, reply }, zone, { target: limits, relapses: 0 }),
+    ...section(`${isLone ? '🟠' : '🔴'} ${code(target.id)}: *${WORDING[cause].title}*`),
+    ...findingBlocks({ cause, basis, reply }, zone, isLone ? undefined : { target: limits, relapses: 0 }),
     ...context(quotedReply(reply)),
   ];
 }
@@ -37,13 +44,15 @@ export interface CheckResult {
   how: 'sent' | 'reused' | 'spent' | 'capped' | 'free' | 'no_key' | 'busy';
 }
 
-function spendOffer({ target, budget }: Standing): Block[] {
+function spendOffer({ target, budget, probesLeft }: Standing): Block[] {
   const cost =
     typeof target.rpd === 'number'
       ? `1 of the project’s ${number(target.rpd)} requests a day to this model (${percent(1 / target.rpd, 2)})`
       : 'one request of the project’s daily quota';
   return [
-    ...section(`Today’s probe budget of ${number(budget)} is spent. A check now would cost ${cost}.`),
+    ...section(
+      `Today’s probe budget of ${number(budget)} is spent${probesLeft > 0 ? ', but for what routine probes need' : ''}. A check now would cost ${cost}.`,
+    ),
     ...buttons({ id: 'spend', label: 'Spend one request anyway', value: target.id }),
   ];
 }
@@ -61,7 +70,13 @@ function resultBlocks({ standing, reply, how }: CheckResult, zone: string, now: 
     busy: 'A probe is still waiting for Gemini’s reply. Ask again in a minute.',
   }[how];
   const footer = [
-    ...context(note, target.probe && `${number(standing.probesLeft)} of ${number(standing.budget)} probes left today.`),
+    ...context(
+      note,
+      target.probe && `${number(standing.probesLeft)} of ${number(standing.budget)} probes left today.`,
+      how === 'sent' &&
+        standing.probesLeft === 0 &&
+        'Until midnight Pacific time, only the key and the model’s name are checked.',
+    ),
     ...(how === 'spent' ? spendOffer(standing) : []),
   ];
   if (condition === 'failing' && incident) {

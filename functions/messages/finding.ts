@@ -2,6 +2,7 @@ import { needsPerson } from '../core/causes.ts';
 import type { Target } from '../core/fleet.ts';
 import { planRamp } from '../core/ramp.ts';
 import type { Verdict } from '../core/reply/classify.ts';
+import { isOwnMistake } from '../core/traffic.ts';
 import { type Block, context, header, type Message, say, section, sentences } from './blocks.ts';
 import { WORDING } from './causes.ts';
 import { dailyNote, rampPlan } from './ramp.ts';
@@ -10,6 +11,8 @@ import { adviceLines, type Finding, limitLine, outlook, quotedReply } from './ve
 function caveat({ cause, basis, reply }: Finding): string | false {
   if (cause === 'no_quota' && reply.dailyZero)
     return 'If this model worked earlier today, this is a spent daily quota instead, and clears at midnight Pacific time.';
+  if (cause === 'permission' && isOwnMistake(reply))
+    return 'It is about a file or cache, which may only have expired or belong to another project.';
   if (cause === 'unknown_429')
     return 'Try once at the start of a minute: a pass points to a short-term limit, a refusal to a daily one.';
   if (cause === 'overloaded' || cause === 'server_error') return 'One such reply does not show that the model is down.';

@@ -22,7 +22,7 @@ export function helpMessage(problem?: string): Message {
     blocks: [
       ...section(problem, ...bullets(lines)),
       ...context(
-        'A name may be in any letter case or order, or just a unique part: `checkout flash`. Only you see the answers.',
+        'A name may be in any letter case or order, or just a unique part: `checkout lite`. Only you see the answers.',
       ),
     ],
   };
@@ -33,18 +33,21 @@ export function echo(typed: string): string {
   return code(clip(redact(typed), 80));
 }
 
-function names(targets: Pick<Target, 'id'>[]): string {
+function names(targets: Target[]): string {
   return listed(
     targets.map(({ id }) => code(id)),
     10,
   );
 }
 
-export function noMatch(query: string, nearest: Pick<Target, 'id'>[]): Message {
+export function noMatch(query: string, nearest: Target[]): Message {
   return say(`Nothing is called ${echo(query)}. The nearest names are ${names(nearest)}.`);
 }
 
 export function ambiguous(query: string, matches: Target[]): Message {
   const opening = query ? `${echo(query)} matches` : 'Say which. There are';
-  return say(`${opening} ${counted(matches.length, 'target')}: ${names(matches)}.`, query && 'Add more of the name.');
+  return say(
+    `${opening} ${counted(matches.length, 'target')}: ${names(matches)}.`,
+    query && 'Name both the project and the model.',
+  );
 }

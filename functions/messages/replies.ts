@@ -6,7 +6,7 @@ import { basisLine, expectation, findingOf, lasted, rampOf, titleOf } from './al
 import { type Message, say, sentences } from './blocks.ts';
 import { WORDING } from './causes.ts';
 import { stepRate } from './ramp.ts';
-import { type IncidentView, subjectOf } from './subject.ts';
+import { type IncidentView, reachLine, subjectOf } from './subject.ts';
 import { code, duration, mention } from './text.ts';
 import { adviceLines } from './verdict.ts';
 
@@ -69,6 +69,8 @@ function linesFor(view: IncidentView, news: News): (string | undefined)[] {
       return [
         `Requests now meet “${other}” first, which has its own alert. Until that clears, the monitor cannot tell whether this has.`,
       ];
+    case 'spread':
+      return [sentences(mentions, `The trouble with ${subject} now reaches your projects.`, reachLine(view))];
     case 'unmuted':
       return [sentences(mentions, `The mute has ended, and ${stillFailing}`), expected];
     case 'reminder':

@@ -60,7 +60,14 @@ function stateOf(standing: Standing, zone: string, now: number): string {
 export function standingLine(standing: Standing, zone: string, now: number): string {
   const { target, condition, probesLeft, budget } = standing;
   const left = target.probe && `· ${number(probesLeft)}/${number(budget)} probes left`;
-  return sentences(ICONS[condition], code(target.id), stateOf(standing, zone, now), left);
+  const elsewhere = standing.failsElsewhere && '· *this model is failing in other projects*';
+  return sentences(
+    elsewhere ? ICONS.unconfirmed : ICONS[condition],
+    code(target.id),
+    stateOf(standing, zone, now),
+    elsewhere,
+    left,
+  );
 }
 
 export interface StatusView {
@@ -88,7 +95,7 @@ export function statusMessage({ standings, mutes, lastTickAt, zone, now, mostLin
       : now - lastTickAt > STALE_TICK_MS &&
         `The monitor last ran ${duration(now - lastTickAt)} ago, so none of this is current.`;
   const lines = sorted.slice(0, mostLines).map((standing) => {
-    const mute = muteOf(mutes, standing.target, standing.scope ?? undefined);
+    const mute = muteOf(mutes, standing.target, standing.incident, now);
     return sentences(
       standingLine(standing, zone, now),
       mute && `· muted by ${mention(mute.by)} until ${when(mute.until, zone)}`,

@@ -1,5 +1,5 @@
 import { groupBy } from '../core/lists.ts';
-import type { Direction, Entry, Summary } from '../core/storm.ts';
+import { type Direction, type Entry, mentionsIn, type Summary } from '../core/storm.ts';
 import { buttons, context, header, type Message, section, sentences } from './blocks.ts';
 import { WORDING } from './causes.ts';
 import { subjectOf } from './subject.ts';
@@ -22,14 +22,21 @@ function groupLines(entries: Entry[], zone: string): (string | undefined)[] {
   ];
 }
 
+function titleOf(entries: Entry[], total: number, direction: Direction): string {
+  if (direction === 'recovered') return counted(total, 'more recovery', 'more recoveries');
+  if (entries.every(({ ended }) => ended)) return `${counted(total, 'more incident')}, now over`;
+  return entries.every(({ reminds }) => reminds)
+    ? `Reminder: ${counted(total, 'incident')} still open`
+    : counted(total, 'more incident');
+}
+
 /** One message for all that happened in a channel while too much was happening. */
 export function summaryMessage(summary: Summary, direction: Direction, channel: string, zone: string): Message {
   const { entries, unlisted, acknowledgedBy } = summary;
   const total = entries.length + unlisted;
   const stillFailing = entries.some(({ ended }) => !ended);
-  const title =
-    direction === 'failing' ? counted(total, 'more incident') : counted(total, 'more recovery', 'more recoveries');
-  const mentions = summary.mentions.map(mention).join(' ');
+  const title = titleOf(entries, total, direction);
+  const mentions = mentionsIn(summary.calls).map(mention).join(' ');
   const groups = [...groupBy(entries, ({ cause, ended }) => `${ended} ${cause}`).values()];
   const ordered = groups.toSorted((a, b) => Number(a[0]?.ended) - Number(b[0]?.ended) || b.length - a.length);
   return {

@@ -1,10 +1,9 @@
-import type { Mute } from '../core/audience.ts';
 import type { Target } from '../core/fleet.ts';
 import { planRamp, STEP_MS, stepAt } from '../core/ramp.ts';
 import { clip } from '../core/redact.ts';
 import type { Standing } from '../core/standing.ts';
 import { iso } from '../core/time.ts';
-import type { Span } from '../core/watch/model.ts';
+import type { Mute, Span } from '../core/watch/model.ts';
 import { bullets, context, type Message, say, section } from './blocks.ts';
 import { WORDING } from './causes.ts';
 import { boundNote, dailyNote, rampPlan, stepRate } from './ramp.ts';

@@ -60,7 +60,7 @@ export function outlook({ cause, reply, resets }: Finding, zone: string): string
 export function limitLine({ cause, basis, reply }: Finding): string | undefined {
   const { unit } = WORDING[cause];
   if (reply.limit === null)
-    return basis === 'stated' && unit ? `${unit}, stated by Google without a number.` : undefined;
+    return basis === 'stated' && unit ? `Google names the one on ${unit}, but gives no number.` : undefined;
   return `${sentences(number(reply.limit), unit)}, stated by Google${cause === 'unknown_429' ? ' without its window' : ''}.`;
 }
 

@@ -1,11 +1,11 @@
-import type { Mute, Mutes } from '../core/audience.ts';
+import type { Mutes } from '../core/audience.ts';
 import type { Scope } from '../core/fleet.ts';
 import { type ChannelState, emptyChannel } from '../core/storm.ts';
 import type { Tally } from '../core/tally.ts';
 import { emptyTargetState, type TargetState } from '../core/target-state.ts';
 import { DAY, HOUR } from '../core/time.ts';
 import { emptyTraffic, type Traffic } from '../core/traffic.ts';
-import { emptyWatch, type Watch } from '../core/watch/model.ts';
+import { emptyWatch, type Mute, type Watch } from '../core/watch/model.ts';
 import { Collection } from './collection.ts';
 import type { IncidentRecord, Post, ProbeRecord, TickRecord } from './records.ts';
 import type { Table } from './table.ts';
@@ -34,8 +34,8 @@ export interface Store {
   claims: Collection<{ leaseUntil: number; done: boolean }>;
   /** By send time. */
   probes(target: string): Collection<ProbeRecord | null>;
-  /** When each client last asked a gate that was not open. */
-  clients(target: string): Collection<number>;
+  /** The clients that asked a gate that was not open, by minute. */
+  clients(target: string): Collection<string>;
 }
 
 export function openStore(table: Table, now: () => number): Store {
@@ -61,7 +61,7 @@ export function openStore(table: Table, now: () => number): Store {
     traffic: collection('traffic', PROBES_KEPT_MS, emptyTraffic),
     claims: collection<{ leaseUntil: number; done: boolean }>('claim', DAY, () => ({ leaseUntil: 0, done: false })),
     probes: (target) => collection<ProbeRecord | null>(`probe#${target}`, PROBES_KEPT_MS, () => null),
-    clients: (target) => collection(`client#${target}`, HOUR, () => 0),
+    clients: (target) => collection(`client#${target}`, HOUR, () => ''),
   };
 }
 

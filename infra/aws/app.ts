@@ -12,7 +12,11 @@ function define(app: App): void {
   const stack = new Stack(app, loadConfig(config).stackName, {
     description: 'Watches Gemini API quotas, and alerts in Slack.',
   });
-  if (!own) Annotations.of(stack).addInfo(`There is no ${CONFIG_NAME} here, so this stack has the example config.`);
+  if (!own)
+    Annotations.of(stack).addWarningV2(
+      'quota-canary:example',
+      `There is no ${CONFIG_NAME} here, so this stack has the example config. Run "npx quota-canary init" before you deploy.`,
+    );
   const canary = new QuotaCanary(stack, 'Monitor', { config });
   const outputs = {
     Url: canary.url,

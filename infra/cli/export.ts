@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
 import { DateTime } from 'luxon';
-import { type Fleet, projectOf, type Target } from '../../functions/core/fleet.ts';
+import { type Fleet, formerTarget, type Target } from '../../functions/core/fleet.ts';
 import { iso, MINUTE } from '../../functions/core/time.ts';
 import { UsageError } from '../../functions/core/usage-error.ts';
 import { incidentsSince, spansByTarget } from '../../functions/jobs/read.ts';
@@ -13,7 +13,7 @@ import { reading, type SourceOptions } from './source.ts';
 interface Selection {
   fleet: Fleet;
   store: Store;
-  targets: Pick<Target, 'id' | 'project' | 'model'>[];
+  targets: Target[];
   since: number;
 }
 
@@ -106,7 +106,7 @@ export async function exportData(
       // The stored targets, which include those that have left the config.
       const ids = new Set([...fleet.targets.map(({ id }) => id), ...(await store.targets.all()).keys()]);
       const targets = named(
-        [...ids].map((id) => ({ id, project: projectOf(id), model: id.slice(id.indexOf('/') + 1) })),
+        [...ids].map((id) => fleet.target(id) ?? formerTarget(fleet, id)),
         name,
       );
       const rows: AsyncIterable<object> = { probes, incidents }[kind]({ fleet, store, targets, since });

@@ -10,7 +10,7 @@ export function usageError({ text }: Message): UsageError {
 }
 
 /** The targets that a typed name means: all of them for no name, and never none. */
-export function named<T extends Pick<Target, 'id' | 'project' | 'model'>>(targets: T[], name: string): T[] {
+export function named(targets: Target[], name: string): Target[] {
   const matches = matchTargets(targets, name);
   if (matches.length === 0 && name) throw usageError(noMatch(name, suggestTargets(targets, name)));
   return matches;

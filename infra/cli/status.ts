@@ -8,10 +8,10 @@ import { named } from './names.ts';
 import { loadFleet, network } from './setup.ts';
 import { reading, type SourceOptions } from './source.ts';
 
-function toJson({ standings, mutes }: StatusView): object[] {
+function toJson({ standings, mutes, now }: StatusView): object[] {
   return standings
     .toSorted(byCondition)
-    .map(({ target, condition, cause, since, knownAt, recoveryAt, scope, probesLeft, budget }) => ({
+    .map(({ target, condition, cause, since, knownAt, recoveryAt, incident, probesLeft, budget }) => ({
       project: target.project,
       model: target.model,
       state: condition,
@@ -21,7 +21,7 @@ function toJson({ standings, mutes }: StatusView): object[] {
       recoveryAt: iso(recoveryAt),
       probesLeft,
       budget,
-      mutedUntil: iso(muteOf(mutes, target, scope ?? undefined)?.until ?? null),
+      mutedUntil: iso(muteOf(mutes, target, incident, now)?.until ?? null),
     }));
 }
 

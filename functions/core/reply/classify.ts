@@ -3,9 +3,16 @@ import { dig, flatten, isWebPage } from './flatten.ts';
 import { errorInside, looksLikeSuccess, readFrames } from './frames.ts';
 import { type Governing, governingViolation } from './governing.ts';
 import { readHint } from './hint.ts';
-import { causeByStatus, isGoogleError, readStatus } from './status.ts';
+import { causeByStatus, fromStatusOn, isGoogleError, readStatus } from './status.ts';
 import { readViolations } from './violations.ts';
-import { decisiveCause, rateCause, suggestedCause, tellsOfNoReply, tellsOfNoRoute } from './wording.ts';
+import {
+  decisiveCause,
+  missesSomethingElse,
+  quotesTheRequest,
+  rateCause,
+  suggestedCause,
+  tellsOfNoReply,
+} from './wording.ts';
 
 export interface Reply {
   status: number;
@@ -57,18 +64,21 @@ function messageOf(text: string, flat: string): string {
 function causeWithoutLimit(flat: string, status: number | undefined): Cause | undefined {
   if (status === undefined) return suggestedCause(flat) ?? (tellsOfNoReply(flat) ? 'unreachable' : undefined);
   const byStatus = causeByStatus(status);
-  // Such a 404 is about the path, not the model.
-  if (isWebPage(flat) || tellsOfNoRoute(flat)) return status === 404 ? 'bad_request' : byStatus;
+  // Such a 404 is not about the model.
+  if (isWebPage(flat) || missesSomethingElse(flat)) return status === 404 ? 'bad_request' : byStatus;
   if (byStatus === 'auth' || byStatus === 'billing' || byStatus === 'permission') return byStatus;
-  return suggestedCause(flat) ?? (status === 429 ? rateCause(flat) : undefined) ?? byStatus;
+  return suggestedCause(flat) ?? (status === 429 ? rateCause(fromStatusOn(flat)) : undefined) ?? byStatus;
 }
 
 function findCause(flat: string, status: number | undefined): (Partial<Governing> & { cause: Cause }) | undefined {
+  if (status === 400 && quotesTheRequest(flat)) return { cause: 'bad_request' };
   const decisive = decisiveCause(flat);
   if (decisive) return { cause: decisive };
   const governing = governingViolation(readViolations(flat));
   if (governing) {
-    return governing.cause === 'unknown_429' ? { ...governing, cause: rateCause(flat) ?? 'unknown_429' } : governing;
+    return governing.cause === 'unknown_429'
+      ? { ...governing, cause: rateCause(fromStatusOn(flat)) ?? 'unknown_429' }
+      : governing;
   }
   const cause = causeWithoutLimit(flat, status);
   return cause && { cause };

@@ -39,6 +39,11 @@ function lastNumber(flat: string, pattern: RegExp): number | undefined {
   return found.findLast((status) => status !== 500) ?? found.at(-1);
 }
 
+/** From the printed status on: what comes before it is the caller's own talk, such as a job's name. */
+export function fromStatusOn(flat: string): string {
+  return flat.slice(Math.max(0, flat.search(STATUS_WITH_PHRASE)));
+}
+
 /** Whether the text holds Google's own error envelope, and not just a proxy's page. */
 export function isGoogleError(flat: string): boolean {
   return GOOGLE_NAMES.some(({ asField }) => asField.test(flat));

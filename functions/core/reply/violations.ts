@@ -37,7 +37,11 @@ function listedEntries(flat: string): Listed[] {
   for (const match of firstMatches(flat, LISTED_FIELD)) {
     const field = match[1]?.toLowerCase() as 'metric' | 'id' | 'value';
     // A paste that ends inside a value holds only the start of it.
-    if (field === 'value' && match.index + match[0].length === flat.length) continue;
+    if (
+      field === 'value' &&
+      /^(?:$|…)/.test(flat.slice(match.index + match[0].length, match.index + match[0].length + 1))
+    )
+      continue;
     const open = entries.at(-1);
     if (open && open[field] === undefined) open[field] = match[2];
     else entries.push({ [field]: match[2], start: match.index });
@@ -51,7 +55,7 @@ function metricLines(flat: string): (Violation & { metric: string })[] {
     // A description of the window may follow; the model's name, advice and a stack trace say nothing about the limit.
     names: `${metric} ${DESCRIPTION.exec(rest.replace(/model: ?\S+|please .*/gi, ''))?.[0] ?? ''}`,
     quotaId: null,
-    limit: Number(limit),
+    limit: /^(?:…|\.\.\.)/.test(rest) ? null : Number(limit),
     omittedValue: false,
   }));
 }

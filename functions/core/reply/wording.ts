@@ -64,7 +64,7 @@ const RATE_WORDING: Rule[] = [
 ];
 
 const NO_REPLY =
-  /\b(?:ECONNRE(?:FUSED|SET)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|UND_ERR_\w{1,30}|\w{0,12}Connect(?:ion)?(?:Error|Exception|Timeout)|ReadTimeout|(?:UnknownHost|SocketTimeout)Exception)\b|fetch failed|dial tcp|connection (?:refused|reset)|name resolution|could not resolve host|no such host|socket hang up|APITimeoutError|request timed out/i;
+  /\b(?:ECONNRE(?:FUSED|SET)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|UND_ERR_\w{1,30}|\w{0,12}Connect(?:ion)?(?:Error|Exception|Timeout)|ReadTimeout|(?:UnknownHost|SocketTimeout)Exception)\b|fetch failed|dial tcp|connection (?:refused|reset)|name resolution|could not resolve host|no such host|socket hang up|APITimeoutError|request timed out|context deadline exceeded|litellm\.Timeout|IOException: timeout/i;
 
 function firstCause(rules: Rule[], flat: string): Cause | undefined {
   return rules.find(([pattern]) => pattern.test(flat))?.[1];
@@ -87,7 +87,14 @@ export function tellsOfNoReply(flat: string): boolean {
   return NO_REPLY.test(flat);
 }
 
-/** A 404 from a server that has no such route, which says nothing of the model. */
-export function tellsOfNoRoute(flat: string): boolean {
-  return /page not found|cannot (?:POST|GET)|no (?:such )?route|route not found/i.test(flat);
+/** What is not found is a route, a file or a cache. */
+export function missesSomethingElse(flat: string): boolean {
+  return /page not found|cannot (?:POST|GET)|no (?:such )?route|route not found|\b(?:files|cachedContents|batches)\/\w/i.test(
+    flat,
+  );
+}
+
+/** Such an error repeats the caller's input, whose words must not be taken for Google's. */
+export function quotesTheRequest(flat: string): boolean {
+  return /Invalid value at|Invalid JSON payload|field_?Violations/i.test(flat) && !/API_KEY_INVALID/.test(flat);
 }

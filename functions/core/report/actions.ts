@@ -12,7 +12,7 @@ import { isDown } from './timeline.ts';
 
 /** Something worth changing, with the evidence for it. `minutes` is the time that it cost. */
 export type Action = { targets: string[]; minutes: number } & (
-  | { kind: 'daily'; cause: Cause; days: number; typicalAt: number | null; inferred: boolean }
+  | { kind: 'daily'; cause: Cause; days: number; typicalAt: number | null; inferred: boolean; seenLate: boolean }
   | { kind: 'rate'; cause: Cause; incidents: number; ceiling: number | null }
   | { kind: 'project'; cause: Cause; incidents: number }
   | {
@@ -65,7 +65,14 @@ function quotaActions(figures: TargetFigures): Action[] {
       const byTimeOfDay = ranOutAt.toSorted((a, b) => a - quotaDay(a).from - (b - quotaDay(b).from));
       const typicalAt = byTimeOfDay[Math.floor(byTimeOfDay.length / 2)] ?? null;
       return [
-        { ...common, kind: 'daily', days: ranOutAt.length, typicalAt, inferred: own.every(({ inferred }) => inferred) },
+        {
+          ...common,
+          kind: 'daily',
+          days: ranOutAt.length,
+          typicalAt,
+          seenLate: isTooSparse(target) && figures.peakUsage === null,
+          inferred: own.every(({ inferred }) => inferred),
+        },
       ];
     }
     if (familyOf(cause) !== 'minute') return [];

@@ -84,7 +84,9 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
     incidents: incidents.length,
     longestMinutes: Math.max(
       0,
-      ...incidents.map((same) => sum(same.map((outage) => overlapMs(outage, period))) / MINUTE),
+      ...incidents.map(
+        (same) => sum(same.flatMap((outage) => down.map((stretch) => overlapMs(outage, stretch)))) / MINUTE,
+      ),
     ),
     ranOutAt: [...groupBy(ranOut, (at) => quotaDay(at).from).values()]
       .map((times) => Math.min(...times))

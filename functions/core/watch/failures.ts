@@ -1,10 +1,10 @@
 import { familyOf, isNoisy, needsPerson } from '../causes.ts';
 import type { Failure } from '../evidence.ts';
 import { resetsAfter } from '../recovery.ts';
-import { MINUTE, secondOfMinute, startOfMinute } from '../time.ts';
+import { MINUTE, type Period, secondOfMinute, startOfMinute } from '../time.ts';
 import { addNotice, begin, changeCause, lastSpan, MOST_TRAILS, openIncident } from './incident.ts';
 import { inferFromRefusal, isBare } from './inference.ts';
-import type { Incident, Trail, Watch } from './model.ts';
+import type { Incident, Span, Trail, Watch } from './model.ts';
 
 /** Three refused minutes in four. */
 const MINUTE_SCORE = 2.5;
@@ -99,15 +99,29 @@ function takesOver(watch: Watch, incident: Incident, trail: Trail, failure: Fail
   return trail.cause === incident.fault.cause || !othersHoldIt || (trail.failures === 1 && needsPerson(cause));
 }
 
+function notePart(span: Span, targetId: string, part: Partial<Period>): void {
+  span.partly ??= {};
+  span.partly[targetId] = { ...span.partly[targetId], ...part };
+}
+
 /** A target that has kept passing while others fail is not part of their incident any more. */
 function releaseHealthy(watch: Watch, incident: Incident): void {
-  if (familyOf(incident.cause) !== 'burst') return;
+  const span = lastSpan(incident);
+  const isBurst = familyOf(incident.cause) === 'burst';
   for (const [id, trail] of Object.entries(watch.trails)) {
-    if (trail.passes < 3) continue;
+    if (trail.passes < (isBurst ? 3 : 1)) continue;
+    notePart(span, id, { until: trail.clearAt });
+    if (!isBurst) continue;
     delete watch.trails[id];
-    const span = lastSpan(incident);
     if (trail.failures === 1 && !trail.asked) span.targets = span.targets.filter((member) => member !== id);
   }
+}
+
+function join(span: Span, { target, passedAt = 0 }: Failure): void {
+  if (span.partly?.[target]) notePart(span, target, { until: undefined });
+  if (span.targets.includes(target) || span.targets.length >= MOST_TRAILS) return;
+  span.targets.push(target);
+  if (passedAt > span.from) notePart(span, target, { from: passedAt });
 }
 
 function sustain(watch: Watch, incident: Incident, trail: Trail, failure: Failure): void {
@@ -116,8 +130,7 @@ function sustain(watch: Watch, incident: Incident, trail: Trail, failure: Failur
   trail.outlasts = Object.values(watch.trails).some(({ passes }) => passes > 0);
   if (failure.source === 'free' && failure.cause === incident.cause) incident.freeSaw = true;
   releaseHealthy(watch, incident);
-  const { targets } = lastSpan(incident);
-  if (!targets.includes(failure.target) && targets.length < MOST_TRAILS) targets.push(failure.target);
+  join(lastSpan(incident), failure);
   if (takesOver(watch, incident, trail, failure)) {
     changeCause(incident, failure);
     Object.assign(trail, { rival: undefined, source: failure.source });

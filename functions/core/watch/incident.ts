@@ -29,6 +29,14 @@ export function failingSince(incident: Incident): number {
   return (incident.spans.findLast((span) => !span.continues) ?? lastSpan(incident)).from;
 }
 
+/** The part of a span that one target was in, if any. */
+export function spanFor(span: Span, targetId: string): Span | undefined {
+  const own = span.partly?.[targetId];
+  const from = Math.max(span.from, own?.from ?? 0);
+  const until = own?.until === undefined ? span.until : Math.min(own.until, span.until ?? own.until);
+  return until !== null && until < from ? undefined : { ...span, from, until };
+}
+
 export function targetsOf(incident: Incident): string[] {
   return unique(incident.spans.flatMap((span) => span.targets));
 }
@@ -56,6 +64,7 @@ function addSpan(incident: Incident, span: Span): void {
     const [first, second] = incident.spans as [Span, Span];
     incident.spans.splice(0, 2, {
       ...first,
+      partly: undefined,
       until: second.until,
       targets: unique([...first.targets, ...second.targets]),
     });
@@ -82,12 +91,16 @@ function usualRange(pastDurationsMs: number[]): Incident['usualMs'] {
   return [quantile(pastDurationsMs, 0.2) ?? 0, quantile(pastDurationsMs, 0.8) ?? 0];
 }
 
+function withdrawAcknowledgements({ deliveries }: Incident): void {
+  for (const delivery of Object.values(deliveries)) delivery.acknowledged = undefined;
+}
+
 /** Opens an incident for the watch's trails, or reopens the one that has only just ended. */
 export function begin(watch: Watch, fault: Failure, sparse: boolean, now: number): Incident {
   const trails = Object.values(watch.trails);
   const from = Math.min(...trails.map((trail) => trail.since));
   const usualMs = familyOf(fault.cause) === 'burst' ? usualRange(watch.pastDurationsMs) : null;
-  const afresh = { ...restingOn(fault), endedAt: null, sparse, usualMs, acknowledged: null };
+  const afresh = { ...restingOn(fault), endedAt: null, sparse, usualMs };
   const earlier = watch.incident;
   const incident: Incident = earlier
     ? {
@@ -110,6 +123,7 @@ export function begin(watch: Watch, fault: Failure, sparse: boolean, now: number
       };
   addSpan(incident, { cause: fault.cause, from, until: null, targets: Object.keys(watch.trails) });
   if (earlier) addNotice(incident, 'relapse');
+  withdrawAcknowledgements(incident);
   watch.incident = incident;
   watch.run = null;
   // A trail's score is its failures, less half a point for each pass.
@@ -122,9 +136,16 @@ export function changeCause(incident: Incident, fault: Failure, at = fault.at): 
   const span = lastSpan(incident);
   const covered = incident.freeSaw ? incident.beneath : incident.fault;
   addNotice(incident, 'cause', incident.cause);
-  if (needsPerson(fault.cause)) incident.acknowledged = null;
+  if (needsPerson(fault.cause)) withdrawAcknowledgements(incident);
   span.until = Math.max(span.from, at);
-  addSpan(incident, { cause: fault.cause, from: span.until, until: null, targets: [...span.targets], continues: true });
+  addSpan(incident, {
+    cause: fault.cause,
+    from: span.until,
+    until: null,
+    targets: [...span.targets],
+    partly: structuredClone(span.partly),
+    continues: true,
+  });
   Object.assign(incident, restingOn(fault), fault.source === 'free' && { beneath: covered });
 }
 

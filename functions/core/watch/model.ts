@@ -2,6 +2,7 @@ import type { Basis, Cause } from '../causes.ts';
 import type { Failure, Source } from '../evidence.ts';
 import type { Scope } from '../fleet.ts';
 import type { ResetNews, Resets } from '../recovery.ts';
+import type { Period } from '../time.ts';
 
 /** One target's recent failures within a scope: a suspicion, or its part in an open incident. */
 export interface Trail {
@@ -18,6 +19,8 @@ export interface Trail {
   score: number;
   /** Passes that tested the cause, since the last failure. */
   passes: number;
+  /** The first of those. */
+  clearAt?: number;
   /** The latest pass of any kind. */
   passedAt?: number;
   appFailedAt?: number;
@@ -43,6 +46,8 @@ export interface Span {
   from: number;
   until: number | null;
   targets: string[];
+  /** The targets that passed after it began, or were clear before it ended. */
+  partly?: Record<string, Partial<Period>>;
   /** It continues the span before it, under a new cause. */
   continues?: boolean;
 }
@@ -64,6 +69,12 @@ export interface Posted {
   digest: string;
 }
 
+export interface Mute {
+  until: number;
+  by: string;
+  reason: string;
+}
+
 /** What one channel has been told. */
 export interface Delivery {
   message: Posted | null;
@@ -72,6 +83,11 @@ export interface Delivery {
   /** The number of the last notice passed on. */
   told: number;
   toldAt: number;
+  /** Who has been mentioned about it. */
+  mentioned?: string[];
+  acknowledged?: { by: string; at: number };
+  /** From the alert's button, for the targets that were failing then. */
+  mute?: Mute & { targets: string[] };
   /** A mute kept news from the channel. */
   held?: boolean;
 }
@@ -106,7 +122,6 @@ export interface Incident {
   relapses: number;
   /** A request passed in the ramp's last step, or after it. */
   passedAtCeiling?: boolean;
-  acknowledged: { by: string; at: number } | null;
   /** The latest notice of each kind. */
   notices: Notice[];
   deliveries: Record<string, Delivery>;

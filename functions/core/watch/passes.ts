@@ -2,7 +2,7 @@ import { type Cause, type Family, familyOf, isAboutCaller } from '../causes.ts';
 import type { Evidence, Failure } from '../evidence.ts';
 import { clamp } from '../numbers.ts';
 import { RAMP_MS, STEP_MS } from '../ramp.ts';
-import { MINUTE, SECOND, secondOfMinute, startOfMinute } from '../time.ts';
+import { HOUR, MINUTE, SECOND, secondOfMinute, startOfMinute } from '../time.ts';
 import { changeCause, end, lastFailedAt, openIncident } from './incident.ts';
 import { inferFromPass, isBare } from './inference.ts';
 import type { Incident, Trail, Watch } from './model.ts';
@@ -13,6 +13,8 @@ const CHANCE_RUN = 0.0003;
 export const LATE_FROM_SECOND = 45;
 /** While applications are being refused, a small probe's pass does not speak for them. */
 const APP_REFUSAL_HOLDS_MS = 5 * MINUTE;
+/** The monitor's key never tests an application's, so only a long silence ends that. */
+const APP_KEY_HOLDS_MS = 2 * HOUR;
 const STALE_SUSPICION_MS = 10 * MINUTE;
 /** With no budget for a run of passes, a single one counts after this long without a failure. */
 const LONE_PASS_AFTER_MS = 30 * MINUTE;
@@ -23,7 +25,8 @@ const MOST_WITNESSES = 4;
 function testsCause(trail: Trail, cause: Cause, pass: Evidence): boolean {
   if (pass.source === 'free') return true;
   if (pass.source === 'app') return !isAboutCaller(cause) || trail.source === 'app';
-  if (familyOf(cause) !== 'daily' && pass.at - (trail.appFailedAt ?? 0) < APP_REFUSAL_HOLDS_MS) return false;
+  const holdsMs = isAboutCaller(cause) && trail.source === 'app' ? APP_KEY_HOLDS_MS : APP_REFUSAL_HOLDS_MS;
+  if (familyOf(cause) !== 'daily' && pass.at - (trail.appFailedAt ?? 0) < holdsMs) return false;
   // Early in a minute the window is empty, whatever the traffic.
   return familyOf(cause) !== 'minute' || secondOfMinute(pass.at) >= LATE_FROM_SECOND;
 }
@@ -92,6 +95,7 @@ export function notePass(watch: Watch, pass: Evidence, now: number): void {
   Object.assign(trail, { seenAt: pass.at, passedAt: pass.at, maskedBy: undefined, rival: undefined });
   trail.streak.refusals = 0;
   if (!testsCause(trail, incident?.cause ?? trail.cause, pass)) return;
+  if (trail.passes === 0) trail.clearAt = pass.at;
   trail.passes += 1;
   trail.score -= 0.5;
   if (!incident) {

@@ -57,7 +57,7 @@ export function recommend(action: Action, zone: string): Recommendation {
       const ranOut =
         action.typicalAt === null
           ? 'was still gone from the week before'
-          : `ran out on ${counted(action.days, 'day')}, around ${inZone(action.typicalAt, zone).toFormat('HH:mm')}`;
+          : `ran out on ${counted(action.days, 'day')}, ${action.seenLate ? 'by' : 'around'} ${inZone(action.typicalAt, zone).toFormat('HH:mm')}`;
       const evidence = `The ${WORDING[action.cause].name}${action.inferred ? ' (inferred)' : ''} ${ranOut}, ${cost}.`;
       return {
         subject,
@@ -80,7 +80,7 @@ export function recommend(action: Action, zone: string): Recommendation {
     case 'overload': {
       const { busyHours, healthyFallback } = action;
       const evidence = sentences(
-        `Google failed it in ${counted(action.incidents, 'spell')} across ${counted(action.targets.length, 'project')}, ${cost}${busyHours ? `, mostly from ${hour(busyHours[0])} to ${hour(busyHours[1])}` : ''}.`,
+        `Google had ${counted(action.incidents, 'spell')} of errors, in ${counted(action.targets.length, 'project')}, ${cost}${busyHours ? `, mostly from ${hour(busyHours[0])} to ${hour(busyHours[1])}` : ''}.`,
         healthyFallback && `${healthyFallback} passed its probes meanwhile.`,
       );
       const fallBack = healthyFallback
@@ -119,11 +119,18 @@ export function recommend(action: Action, zone: string): Recommendation {
   }
 }
 
+const MOSTLY_UNKNOWN = 0.5;
+/** With more unknown time than this, a week without incidents is not called green. */
+const GREEN_UP_TO_UNKNOWN = 0.05;
+
 function change({ totals, weekBefore, period, week }: Report): string {
   if (weekBefore?.availability == null) return 'There is no week before to compare with.';
+  if (weekBefore.unknownShare > MOSTLY_UNKNOWN)
+    return `Most of the week before is unknown; it had ${counted(weekBefore.incidents, 'known incident')}.`;
   const before = `${percent(weekBefore.availability, 1)} and ${counted(weekBefore.incidents, 'incident')}`;
   const points = 100 * ((totals.availability ?? weekBefore.availability) - weekBefore.availability);
-  if (Math.abs(points) < 0.05 || period.until < week.until) return `The week before: ${before}.`;
+  if (Math.abs(points) < 0.05 || period.until < week.until || totals.unknownShare > MOSTLY_UNKNOWN)
+    return `The week before: ${before}.`;
   return `${points > 0 ? 'Up' : 'Down'} ${Math.abs(points).toFixed(1)} points on the week before (${before}).`;
 }
 
@@ -136,7 +143,7 @@ export function verdictOf(report: Report): { icon: string; verdict: string; chan
   const hit = report.targets.filter((figures) => figures.lostMinutes > 0).length;
   if (!report.hasData) return { icon: '⚪', verdict: 'The monitor has no data for this week.', change: '' };
   if (incidents === 0 || availability === null) {
-    const icon = unknownShare > 0.5 ? '⚪' : '🟢';
+    const icon = unknownShare > GREEN_UP_TO_UNKNOWN ? '⚪' : '🟢';
     return {
       icon,
       verdict: `No incidents were seen on ${counted(report.targets.length, 'target')}${unknown}.`,
@@ -146,11 +153,9 @@ export function verdictOf(report: Report): { icon: string; verdict: string; chan
   const worst = Math.min(...report.targets.map((figures) => figures.availability ?? 1));
   const [icon, call] = worst < 0.99 ? ['🔴', 'Action needed'] : ['🟡', 'Minor trouble'];
   const lost = `${counted(incidents, 'incident')} cost ${minutes(lostMinutes)} across ${number(hit)} of ${counted(report.targets.length, 'target')}`;
-  return {
-    icon,
-    verdict: `${call}: ${percent(availability, 1)} available; ${lost}${unknown}.`,
-    change: change(report),
-  };
+  // Sparse probes know the time of an outage and little else, so their share would mislead.
+  const available = unknownShare > MOSTLY_UNKNOWN ? '' : `${percent(availability, 1)} available; `;
+  return { icon, verdict: `${call}: ${available}${lost}${unknown}.`, change: change(report) };
 }
 
 export function caveatOf({ targets, zone }: Report): string {

@@ -35,17 +35,24 @@ async function askList(message: string, type: z.ZodType): Promise<string[]> {
   return split(await input({ message: `${message}, separated by commas`, validate }));
 }
 
-async function askKey(keyNames: string[], envFile: string): Promise<string | undefined> {
-  const message = `${keyNames[0]} is not set. Paste the key to save it in ${envFile}, or press Enter to skip`;
-  const key = (
-    await password({
-      message,
-      mask: true,
-      validate: (text) => /^[\w.~+/=-]*$/.test(text.trim()) || 'That is not a key.',
-    })
-  ).trim();
-  if (key) appendFileSync(envFile, `\n${keyNames[0]}=${key}\n`, { mode: 0o600 });
-  return key || undefined;
+/** Asks again for a key that lists no models, and saves only one that does. */
+async function askKey([name = '']: string[], envFile: string, baseUrl: string): Promise<string[]> {
+  const message = `${name} is not set. Paste the key to save it in ${envFile}, or press Enter to skip`;
+  for (;;) {
+    const key = (
+      await password({
+        message,
+        mask: true,
+        validate: (text) => /^[\w.~+/=-]*$/.test(text.trim()) || 'That is not a key.',
+      })
+    ).trim();
+    if (!key) return [];
+    const visible = await listModels(baseUrl, key);
+    if (visible.length === 0) continue;
+    appendFileSync(envFile, `\n${name}=${key}\n`, { mode: 0o600 });
+    process.env[name] = key;
+    return visible;
+  }
 }
 
 async function askModels(project: string, visible: string[]): Promise<Record<string, Limits>> {
@@ -72,11 +79,10 @@ export async function fromQuestions(options: InitOptions, file: string): Promise
   const projects: Draft['projects'] = {};
   for (const name of names) {
     const keyNames = keyNamesOf(name, names);
-    const key = (await keyFor({ keyNames })) ?? (await askKey(keyNames, join(dirname(file), '.env')));
-    projects[name] = {
-      baseUrl,
-      models: await askModels(name, key ? await listModels(baseUrl ?? GOOGLE_URL, key) : []),
-    };
+    const key = await keyFor({ keyNames });
+    const address = baseUrl ?? GOOGLE_URL;
+    const visible = await (key ? listModels(address, key) : askKey(keyNames, join(dirname(file), '.env'), address));
+    projects[name] = { baseUrl, models: await askModels(name, visible) };
   }
   const channel = options.channel ?? (await askOptional('Slack channel ID, such as C0123456789', value.channel));
   const timezone = options.timezone ?? (await ask('Time zone of the weekly report', value.timezone, localZone()));
