@@ -55,7 +55,8 @@ function nextDenseAt(target: Target, ledger: Ledger, lastAt: number): number {
   const ideal = lastAt + interval;
   const cycle = Math.round(routineIntervalMs(target) / MINUTE) * MINUTE;
   const offset = target.phase * cycle;
-  const place = Math.round((ideal - offset) / cycle) * cycle + offset;
+  // Siblings that all probe every minute have no turns to take.
+  const place = cycle === MINUTE ? ideal : Math.round((ideal - offset) / cycle) * cycle + offset;
   const pull = Math.max(PULL * interval, MINUTE / 2);
   const slot = lateSlotIn(target, Math.max(lastAt + MINUTE / 2, clamp(place, ideal - pull, ideal + pull) - MINUTE / 3));
   return probesLeft(target, ledger, slot) > 0 ? slot : lateSlotIn(target, dayEnd);
