@@ -56,12 +56,12 @@ function projectTargets(file: ConfigFile, name: string, project: ProjectEntry, c
   });
 }
 
-/** Spreads the projects that share a model evenly over a cycle of probes, and staggers the models. */
+/** Spreads the projects that share a model evenly over a cycle of probes, and likewise the models of a project. */
 function withPhases(targets: Target[]): Target[] {
   const groups = [...groupBy(targets, (target) => scopeOf(target, 'model')).values()];
   groups.forEach((siblings, group) => {
     siblings.forEach((target, index) => {
-      target.phase = Number(((index + group / groups.length) / siblings.length).toFixed(5));
+      target.phase = Number(((index / siblings.length + group / groups.length) % 1).toFixed(5));
     });
   });
   return targets;

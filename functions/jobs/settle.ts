@@ -37,19 +37,21 @@ function fallbackToAsk(context: Context, target: Target, before: Watch, after: W
 async function tellWatch(context: Context, scope: Scope, target: Target, evidence: Evidence): Promise<void> {
   const item = await context.store.watches.open(scope);
   let before = item.value;
-  const hasNews = (after: Watch): boolean => JSON.stringify(after.incident) !== JSON.stringify(before.incident);
+  let hasNews = false;
   const changed = await item.change((watch) => {
     before = watch;
     const after = judge(watch, target, evidence, context.now());
-    if (JSON.stringify(after) === JSON.stringify(watch)) return undefined;
+    hasNews = JSON.stringify(after.incident) !== JSON.stringify(watch.incident);
+    if (!hasNews && JSON.stringify({ ...after, incident: null }) === JSON.stringify({ ...watch, incident: null }))
+      return undefined;
     // The write that changes an incident also marks it as due to be told.
-    return hasNews(after)
+    return hasNews
       ? { value: after, dueAt: Math.min(context.now(), item.due?.at ?? Number.POSITIVE_INFINITY) }
       : { value: after };
   });
   if (!changed) return;
   const after = item.value;
-  if (hasNews(after)) await followUp(context, { kind: 'notify', scope });
+  if (hasNews) await followUp(context, { kind: 'notify', scope });
   const isStranded =
     evidence.lone && !openIncident(after) && (!canConfirm(target) || after.trails[target.id]?.failures === 1);
   if (isStranded && isFailure(evidence) && scopeFor(target, evidence) === scope)

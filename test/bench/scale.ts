@@ -76,7 +76,8 @@ async function measure(count, { rows, now }) {
       throw new Error(`The report has ${figures.totals.incidents} incidents.`);
     return reportMessage(figures);
   };
-  const times = [await timed(report), await timed(report), await timed(report)];
+  const times = [];
+  for (let run = 0; run < 7; run++) times.push(await timed(report));
   await desk.close();
   return {
     count,
