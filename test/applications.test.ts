@@ -207,3 +207,22 @@ it('the gate only slows for 429s that name nothing, and pauses every model for b
   await story.observe({ ...refused('billing'), model: LITE });
   expect(await story.gate()).toMatchObject({ state: 'paused', cause: 'billing' });
 });
+
+it('a stray worker’s billing refusals do not keep a healthy fleet paused', async () => {
+  const story = await new Story().until('10:05');
+  const states = [];
+  for (let minute = 0; minute < 60; minute++) {
+    await story.observe(refused('billing'));
+    states.push((await (await story.wait(30)).gate()).state);
+    if (states.at(-1) !== 'paused') await story.observe(ok(5));
+    await story.wait(30);
+  }
+  expect(states).not.toContain('paused');
+  expect(story.slack.messages).toHaveLength(2);
+});
+
+it('an application’s dead key does not displace a billing fault', async () => {
+  const story = await new Story({ faults: [{ cause: 'billing', from: '10:00', until: '99:00' }] }).until('10:05');
+  await everyMinute(story, 30, refused('auth'));
+  expect([story.slack.messages.length, (await story.gate()).cause]).toEqual([1, 'billing']);
+});

@@ -90,3 +90,29 @@ it('a target whose minutes are often full needs more of them for an alarm', asyn
   expect(story.all('alert').filter((alert) => alert.at > at('34:00'))).toMatchObject([{ cause: 'rpm' }]);
   expect(story.all('alert').at(-1).at).toBeGreaterThan(at('320:00'));
 });
+
+it('each billing outage is told while another model is denied all day', async () => {
+  const faults = [
+    { cause: 'permission', model: FLASH, from: '09:00', until: '99:00' },
+    { cause: 'billing', from: '11:00', until: '12:00' },
+    { cause: 'billing', from: '14:00', until: '16:00' },
+  ];
+  const story = await new Story({ projects: withLite(PAID), faults }).until('14:10');
+  expect(story.replies.filter(({ text }) => text.includes('*Billing problem*'))).toHaveLength(2);
+});
+
+it('a key that is refused at the day’s one probe does not end the billing fault behind it', async () => {
+  const faults = [
+    { cause: 'auth', from: '49:59', until: '51:00' },
+    { cause: 'billing', from: '09:00', until: '99:00' },
+  ];
+  expect((await new Story({ projects: shop(FREE), faults }).until('53:00')).all('resolved')).toEqual([]);
+});
+
+it('a daily quota that was raised is seen to be back, though minutes are now full', async () => {
+  const faults = [
+    { cause: 'rpd', from: '10:05', until: '10:20' },
+    { cause: 'rpm', fullAt: 30, from: '10:20', until: '99:00' },
+  ];
+  expect((await (await new Story({ faults }).until('10:45')).gate()).cause).toBe('rpm');
+});

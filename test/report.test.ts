@@ -115,7 +115,7 @@ describe('the weekly report', () => {
     );
     expect(words(main).match(/Google had/g)).toHaveLength(1);
     expect(words(main)).toMatch(
-      /3 spells of errors, in 11 projects.*mostly from 1[34]:00.*flash-lite passed its probes/,
+      /3 spells of errors, in 11 projects.*mostly from 14:00 to 16:00.*flash-lite passed its probes/,
     );
     expect(main.blocks.find(({ type }) => type === 'table').rows).toHaveLength(11);
     expect(JSON.stringify(own)).not.toContain('team-');

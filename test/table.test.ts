@@ -1,6 +1,7 @@
 import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { DAY } from '../functions/core/time.ts';
+import { openStore } from '../functions/store/store.ts';
 import { startDatabase, TABLE_NAME } from '../infra/local/database.ts';
 import { deleteExpired } from '../infra/local/expiry.ts';
 import { MemoryTable } from '../infra/sandbox/memory-table.ts';
@@ -95,4 +96,14 @@ it('refuses data of a later format', async () => {
     new PutItemCommand({ TableName: TABLE_NAME, Item: { pk: { S: 'new' }, sk: { S: 'a' }, format: { N: '2' } } }),
   );
   await expect(database.table.get({ pk: 'new', sk: 'a' })).rejects.toThrow('Upgrade quota-canary');
+});
+
+it('jobs that change one row at once take turns', async () => {
+  const { claims } = openStore(database.table, Date.now);
+  const writes = await Promise.all(
+    Array.from({ length: 150 }, () =>
+      claims.inTurn('busy', (item) => item.tryWrite({ value: { leaseUntil: item.value.leaseUntil + 1 } })),
+    ),
+  );
+  expect([writes.every(Boolean), await claims.read('busy')]).toEqual([true, { leaseUntil: 150 }]);
 });

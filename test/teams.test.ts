@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { FLASH, manyProjects, PAID, Story, words } from './support/story.ts';
+import { at, FLASH, manyProjects, PAID, Story, words } from './support/story.ts';
 
 const models = { [FLASH]: PAID };
 const mentioning = (story) => story.slack.messages.filter(({ text }) => text.includes('S0ONCALL'));
@@ -59,9 +59,12 @@ describe('a summary', () => {
     const story = await new Story({ projects, faults: [{ cause: 'billing', from: '10:00', until: '99:00' }] }).until(
       '10:35',
     );
-    expect(story.alerts.slice(6).map(words)).toEqual(
-      Array(2).fill(expect.stringContaining('Reminder: 25 incidents still open')),
-    );
+    const replaced = expect.stringContaining('a newer summary follows');
+    expect(story.alerts.slice(5).map(words)).toEqual([
+      replaced,
+      replaced,
+      expect.stringContaining('Reminder: 25 incidents still open'),
+    ]);
   });
 });
 
@@ -77,4 +80,40 @@ it('a mute from the button ends with its incident, or with /quota unmute', async
   expect(await story.say('shop')).toContain('muted by');
   expect(await story.say('unmute all')).toContain('Unmuted');
   expect(await story.say('status all')).not.toContain('muted by');
+});
+
+describe('while one team’s spell goes on', () => {
+  const projects = { dev: { models }, pay: { channel: 'C0PAY', notify: 'page', models } };
+  const spell = { cause: 'server_error', project: 'dev', from: '10:05', until: '15:00' };
+  const own = (from, until) => ({ ...spell, project: 'pay', from, until });
+
+  it('a lone 503 pages no other', async () => {
+    const story = new Story({ projects, faults: [spell, own('10:30', '11:00')] });
+    story.onEvent = ({ target, cause }) => {
+      if (target === `pay/${FLASH}` && cause === 'server_error') story.weather.faults[1].until = 0;
+    };
+    await story.until('12:00');
+    expect([story.weather.faults[1].until, mentioning(story), story.pages]).toEqual([0, [], []]);
+  });
+
+  it('another is told when it is clear, and paged again when it is not', async () => {
+    const story = await new Story({ projects, faults: [spell, own('10:30', '10:40'), own('13:00', '13:40')] }).until(
+      '12:59',
+    );
+    expect(words(story.replies.at(-1))).toContain('this channel’s projects pass again');
+    expect(story.replies.at(-1).at).toBeLessThan(at('11:05'));
+    await story.until('13:05');
+    expect(mentioning(story).at(-1).at).toBeGreaterThan(at('13:00'));
+    expect(story.pages.map(({ state }) => state)).toEqual(['opened', 'recovered', 'opened']);
+  });
+});
+
+it('a mute from the button does not cover a different fault in the same thread', async () => {
+  const faults = [
+    { cause: 'spend_window', from: '10:05', until: '10:20' },
+    { cause: 'billing', from: '10:45', until: '99:00' },
+  ];
+  const story = await new Story({ faults }).until('10:10');
+  await story.click(story.alerts[0], 'Mute');
+  expect(mentioning(await story.until('10:50')).map(({ threadTs }) => Boolean(threadTs))).toContain(true);
 });

@@ -1,7 +1,8 @@
 import { needsPerson } from './causes.ts';
 import { coversAll, type Fleet, NO_CHANNEL, type Scope, scopeOf, type Target } from './fleet.ts';
 import { groupBy, unique } from './lists.ts';
-import { targetsOf } from './watch/incident.ts';
+import { MINUTE } from './time.ts';
+import { lastSpan, targetsOf } from './watch/incident.ts';
 import type { Incident, Mute } from './watch/model.ts';
 
 /** The mutes in force. */
@@ -12,6 +13,10 @@ export interface Audience {
   channel: string;
   /** Set when all that the channel cares about is muted; of several mutes, the first to end. */
   mute: Mute | undefined;
+  /** When its own targets count as clear of a spell that goes on for others. */
+  clearAt: number | undefined;
+  /** A failing target of it has `notify: page`; `pages`, that such a target is not muted. */
+  mayPage: boolean;
   pages: boolean;
   mentions: string[];
 }
@@ -28,6 +33,15 @@ export function affectedTargets(fleet: Fleet, scope: Scope, incident: Incident):
   return coversAll(scope) || incident.overflow ? fleet.within(scope) : fleet.known(targetsOf(incident));
 }
 
+/** A few passes in a partial outage are luck, so a target must have stayed clear for this long. */
+const STAYS_CLEAR_MS = 15 * MINUTE;
+
+function clearTimeOf(scope: Scope, incident: Incident, targetId: string): number {
+  const isShared = incident.endedAt === null && !coversAll(scope);
+  const until = isShared ? lastSpan(incident).partly?.[targetId]?.until : undefined;
+  return (until ?? Number.POSITIVE_INFINITY) + STAYS_CLEAR_MS;
+}
+
 export function audiencesOf(fleet: Fleet, scope: Scope, incident: Incident, mutes: Mutes, now: number): Audience[] {
   const alerted = affectedTargets(fleet, scope, incident).filter(({ notify }) => notify !== 'report');
   const byChannel = groupBy(alerted, ({ channel }) => channel);
@@ -35,12 +49,19 @@ export function audiencesOf(fleet: Fleet, scope: Scope, incident: Incident, mute
   const heardBefore = Object.keys(incident.deliveries).filter((channel) => channel !== NO_CHANNEL);
   return unique([...byChannel.keys(), ...heardBefore]).map((channel) => {
     const targets = byChannel.get(channel) ?? [];
-    const heard = targets.filter((target) => !muteOf(mutes, target, incident, now));
+    const clearTimes = targets.map(({ id }) => clearTimeOf(scope, incident, id));
+    const failing = targets.filter((_, index) => (clearTimes[index] ?? 0) > now);
+    const heard = failing.filter((target) => !muteOf(mutes, target, incident, now));
     const inForce = targets.flatMap((target) => muteOf(mutes, target, incident, now) ?? []);
     const mentioned = heard.filter(({ notify }) => notify === 'page' || needsPerson(incident.cause));
     return {
       channel,
-      mute: heard.length === 0 ? inForce.toSorted((a, b) => a.until - b.until)[0] : undefined,
+      clearAt: clearTimes.length > 0 && clearTimes.every(Number.isFinite) ? Math.max(...clearTimes) : undefined,
+      mayPage: failing.some(({ notify }) => notify === 'page'),
+      mute:
+        inForce.length === targets.length || (failing.length > 0 && heard.length === 0)
+          ? inForce.toSorted((a, b) => a.until - b.until)[0]
+          : undefined,
       pages: heard.some(({ notify }) => notify === 'page'),
       // A page with nobody named would wake nobody.
       mentions: unique(mentioned.flatMap(({ mention, notify }) => mention ?? (notify === 'page' ? 'channel' : []))),

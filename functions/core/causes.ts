@@ -53,3 +53,8 @@ export function isNoisy(cause: Cause): boolean {
 export function isAboutCaller(cause: Outcome): boolean {
   return cause === 'auth' || cause === 'permission' || cause === 'region';
 }
+
+/** The faults that `models.get` meets too. */
+export function isFreeToCheck(cause: Outcome): boolean {
+  return isAboutCaller(cause) || cause === 'model_not_found';
+}

@@ -1,10 +1,10 @@
 import { type Allowance, evenIntervalMs } from './budget.ts';
 import { nextUtcMidnight } from './calendar.ts';
-import { familyOf } from './causes.ts';
+import { familyOf, isAboutCaller, isNoisy } from './causes.ts';
 import type { Target } from './fleet.ts';
 import { OVERDUE_MS, RESET_MARGIN_MS, type Resets } from './recovery.ts';
 import { MINUTE, SECOND, startOfMinute } from './time.ts';
-import { openIncident } from './watch/incident.ts';
+import { isNewcomer, openIncident } from './watch/incident.ts';
 import type { Incident, Trail, Watch } from './watch/model.ts';
 import { isRunLongEnough, WAIT_FOR_OTHERS_MS } from './watch/passes.ts';
 
@@ -76,11 +76,16 @@ function recoveryRun(watch: Watch, incident: Incident, trail: Trail, targetId: s
   return [{ at, allowance: 'confirm', slot: 'late' }];
 }
 
-/** An application may have used another project's key, and the gate would then stop all the others for half an hour. */
-function secondOpinion({ relapses }: Incident, { source, since, seenAt, failedAt }: Trail): Wish[] {
-  return source === 'app' && relapses === 0 && seenAt === failedAt
-    ? [{ at: since + SECOND_OPINION_MS, allowance: 'confirm', slot: 'any' }]
-    : [];
+/** An application may have used another project's key, and the gate would then stop all the others. */
+function secondOpinion({ cause, relapses }: Incident, { source, since, seenAt, failedAt }: Trail): Wish[] {
+  const isUnchecked =
+    source === 'app' && relapses === 0 && seenAt === failedAt && !isNoisy(cause) && !isAboutCaller(cause);
+  return isUnchecked ? [{ at: since + SECOND_OPINION_MS, allowance: 'confirm', slot: 'any' }] : [];
+}
+
+/** A per-minute refusal that no longer names the daily quota suggests that it is back. */
+function afterRival({ rival, seenAt }: Trail): Wish[] {
+  return rival ? [{ at: nextMinute(seenAt), allowance: 'confirm', slot: 'fresh' }] : [];
 }
 
 /** The probes that a watch wants of one target, besides the routine ones. */
@@ -88,9 +93,11 @@ export function followUps(watch: Watch, targetId: string): Wish[] {
   const trail = watch.trails[targetId];
   if (!trail) return [];
   const incident = openIncident(watch);
-  if (!incident) return confirmation(trail);
-  if (incident.resets) return [...secondOpinion(incident, trail), ...resetChecks(incident.resets, trail)];
-  return trail.maskedBy ? [] : recoveryRun(watch, incident, trail, targetId);
+  if (!incident || (isNewcomer(incident, targetId) && trail.failures === 1 && trail.seenAt === trail.failedAt))
+    return confirmation(trail);
+  if (incident.resets)
+    return [...secondOpinion(incident, trail), ...afterRival(trail), ...resetChecks(incident.resets, trail)];
+  return trail.maskedBy ? [] : [...secondOpinion(incident, trail), ...recoveryRun(watch, incident, trail, targetId)];
 }
 
 /** The routine probe as the target's own incident reshapes it: rare while a daily quota is gone. */

@@ -60,9 +60,10 @@ function whileFailing(situation: Situation, incident: Incident, trail: Trail, ra
   }
   // It is passing again, and only other models or further passes are awaited.
   if (trail.passes > 0) return slowed;
-  const isBlind = watches.some(
-    (watch) => watch.trails[target.id] && !bearsOnApplications(watch.trails[target.id]?.cause ?? cause),
-  );
+  // Only applications meet it while probes pass, so it is probably one worker's key.
+  if (trail.source === 'app' && state.probed?.cause === 'ok' && state.probed.at > trail.since) return slowed;
+  const isBlind =
+    state.free.keyless || (state.probed && state.probed.cause !== 'ok' && !bearsOnApplications(state.probed.cause));
   const monitorWillLook = !isBlind && nextProbeAt(target, state, watches, now) < trail.failedAt + FRESH_EVIDENCE_MS;
   const expected = recoveryAt(incident);
   if (!monitorWillLook && incident.resets && expected !== null && expected <= now) return slowed;

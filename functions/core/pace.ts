@@ -1,6 +1,6 @@
 import { type Allowance, affords, capLiftsAt } from './budget.ts';
 import { quotaDay } from './calendar.ts';
-import { isAboutCaller, needsPerson } from './causes.ts';
+import { isFreeToCheck, needsPerson } from './causes.ts';
 import { scopeOf, type Target } from './fleet.ts';
 import { followUps, routineUnder, type Wish } from './follow-up.ts';
 import { nextRoutineAt } from './routine.ts';
@@ -68,8 +68,7 @@ function isWatchedFree(watches: Watch[], targetId: string): boolean {
 function corroborateAt(watches: Watch[], targetId: string, checkedAt: number): number[] {
   return watches.flatMap(({ trails, incident }) => {
     const trail = trails[targetId];
-    const isCheckable =
-      trail?.lone && !incident?.freeSaw && (isAboutCaller(trail.cause) || trail.cause === 'model_not_found');
+    const isCheckable = trail?.lone && !incident?.freeSaw && isFreeToCheck(trail.cause);
     return isCheckable && checkedAt <= trail.since ? trail.seenAt + SECOND : [];
   });
 }

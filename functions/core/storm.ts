@@ -33,6 +33,8 @@ export interface Summary {
   message: Posted | null;
   shown: { version: number; calls: Call[] };
   acknowledgedBy?: string;
+  /** The summary before it, which is no longer kept true, and must say so. */
+  replaces?: Posted;
 }
 
 /** How busy one channel is. */
@@ -56,7 +58,7 @@ export function emptyChannel(): ChannelState {
 }
 
 export function isStale(summary: Summary | undefined): summary is Summary {
-  return summary !== undefined && summary.shown.version < summary.version;
+  return summary !== undefined && (summary.shown.version < summary.version || summary.replaces !== undefined);
 }
 
 function withEntry(
@@ -67,9 +69,10 @@ function withEntry(
 ): Summary {
   const continues = earlier && (now - earlier.lastAt < STORM_MS || isStale(earlier));
   const shown = { version: 0, calls: [] };
+  const replaces = earlier?.entries.some(({ ended }) => !ended) ? (earlier.message ?? undefined) : undefined;
   const summary: Summary = continues
     ? earlier
-    : { startedAt: now, lastAt: now, entries: [], unlisted: 0, calls: [], version: 0, message: null, shown };
+    : { startedAt: now, lastAt: now, entries: [], unlisted: 0, calls: [], version: 0, message: null, shown, replaces };
   const version = summary.version + 1;
   const others = summary.entries.filter(({ scope }) => scope !== entry.scope);
   const fits = others.length < MOST_ENTRIES;

@@ -1,5 +1,5 @@
 import { affords, emptyLedger, type Ledger } from './budget.ts';
-import { isAboutCaller, type Outcome } from './causes.ts';
+import { isFreeToCheck, type Outcome } from './causes.ts';
 import { type Evidence, isFailure, isStatedDaily } from './evidence.ts';
 import type { Scope, Target } from './fleet.ts';
 import { noteStatedLimit, type StatedLimits } from './limits.ts';
@@ -16,7 +16,7 @@ export interface TargetState {
   last: { at: number; cause: Outcome; source: Evidence['source'] } | null;
   lastOkAt: number | null;
   /** The last recorded probe. */
-  probed: { at: number; passed: boolean } | null;
+  probed: { at: number; cause: Outcome } | null;
   /** `trust` is lost when a probe passes where a free check failed. */
   free: { at: number; cause?: Outcome; retry?: boolean; trust?: boolean; keyless?: boolean };
   noise: Noise;
@@ -105,7 +105,7 @@ export function withProbe(
     // Probes that follow up a failure are no fair sample.
     noise: state.watches.length === 0 ? withSample(state.noise, cause) : state.noise,
     sendingUntil: 0,
-    probed: { at, passed: cause === 'ok' },
+    probed: { at, cause },
     free: disprovesFreeCheck ? { at: state.free.at, trust: false } : { ...state.free, keyless: undefined },
     tally,
     finished: finished ?? state.finished,
@@ -119,7 +119,7 @@ export function withProbe(
 export function withFreeCheck(state: TargetState, evidence: Evidence, inGooglesWords: boolean): TargetState {
   const { at, cause } = evidence;
   const { trust, retry } = state.free;
-  const isConclusive = cause === 'ok' || isAboutCaller(cause) || cause === 'model_not_found' || cause === 'billing';
+  const isConclusive = cause === 'ok' || isFreeToCheck(cause) || cause === 'billing';
   if (!isConclusive) {
     const told = cause === 'unreachable' && trust ? withInbox(state, evidence) : state;
     return { ...told, sendingUntil: 0, free: { ...state.free, at, retry: !retry, keyless: undefined } };

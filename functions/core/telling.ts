@@ -4,7 +4,7 @@ import { DAY, MINUTE } from './time.ts';
 import { lastNoticeNumber } from './watch/incident.ts';
 import type { Delivery, Incident, Notice } from './watch/model.ts';
 
-export type News = Notice | { kind: 'reminder' | 'unmuted' | 'spread' };
+export type News = Notice | { kind: 'reminder' | 'unmuted' | 'spread' | 'cleared' };
 
 /** The next thing to do for one channel. `note` only records that a mute kept something back. */
 export type Telling =
@@ -45,8 +45,10 @@ function nextNews(incident: Incident, delivery: Delivery, audience: Audience, no
   if (notice) return notice;
   if (delivery.held && incident.endedAt === null) return { kind: 'unmuted' };
   // A mention that an edit adds notifies nobody.
-  if (incident.endedAt === null && audience.mentions.some((id) => !delivery.mentioned?.includes(id)))
-    return { kind: 'spread' };
+  const callsSomeoneNew = audience.mentions.some((id) => !delivery.mentioned?.includes(id));
+  const isClear = now >= (audience.clearAt ?? Number.POSITIVE_INFINITY);
+  if (incident.endedAt === null && !isClear && (callsSomeoneNew || delivery.cleared)) return { kind: 'spread' };
+  if (isClear && !delivery.cleared && delivery.message) return { kind: 'cleared' };
   return now >= (reminderAt(incident, delivery, audience) ?? Number.POSITIVE_INFINITY)
     ? { kind: 'reminder' }
     : undefined;
@@ -66,13 +68,9 @@ export function nextTelling(incident: Incident, audience: Audience, digest: stri
   return news || isUnseen ? { kind: 'post', reminds: delivery.summarised && news?.kind === 'reminder' } : undefined;
 }
 
-/** Openings and recoveries so far. The paging service is up to date when it has been sent as many. */
-export function pageCount(incident: Incident): number {
-  return 2 * incident.relapses + (incident.endedAt === null ? 1 : 2);
-}
-
-export function isPageDue(incident: Incident, audiences: Audience[]): boolean {
-  if (incident.paged === pageCount(incident)) return false;
-  // A recovery is sent if, and only if, its opening was.
-  return incident.endedAt === null ? audiences.some(({ pages }) => pages) : incident.paged % 2 === 1;
+/** What the paging service has yet to hear. A recovery is sent if, and only if, its opening was. */
+export function duePage(incident: Incident, audiences: Audience[]): 'opened' | 'recovered' | undefined {
+  const isOver = incident.endedAt !== null || !audiences.some(({ mayPage }) => mayPage);
+  if (isOver) return incident.paged === null ? undefined : 'recovered';
+  return incident.paged !== incident.relapses && audiences.some(({ pages }) => pages) ? 'opened' : undefined;
 }

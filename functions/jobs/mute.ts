@@ -34,7 +34,7 @@ async function revisit(context: Context, targets: Target[], unmuting = false): P
           !delivery.mute.targets.some((id) => ids.has(id))
         )
           continue;
-        delivery.mute = undefined;
+        delivery.mute.targets = delivery.mute.targets.filter((id) => !ids.has(id));
         unmuted.push(scope);
       }
       return watch.incident ? { value: watch, dueAt: context.now() } : undefined;

@@ -1,5 +1,5 @@
 import { audiencesOf } from '../core/audience.ts';
-import { isPageDue, nextTelling, pageCount, reminderAt } from '../core/telling.ts';
+import { duePage, nextTelling, reminderAt } from '../core/telling.ts';
 import { iso, MINUTE, SECOND, WEEK } from '../core/time.ts';
 import { messageOf } from '../core/usage-error.ts';
 import { failingSince, RELAPSE_WINDOW_MS, recoveryAt } from '../core/watch/incident.ts';
@@ -25,24 +25,25 @@ async function page(
   context: Context,
   { scope }: Watch,
   incident: Incident,
+  state: Page['state'],
   send: (page: Page) => Promise<void>,
 ): Promise<Result<Watch>> {
   try {
     await send({
-      state: incident.endedAt === null ? 'opened' : 'recovered',
+      state,
       incident: incident.id,
       title: `${titleOf(incident)}: ${subjectOf(scope)}`,
       cause: incident.cause,
       targets: targetIds({ fleet: context.fleet, scope, incident }).slice(0, MOST_PAGED_TARGETS),
       since: iso(failingSince(incident)),
-      recoveryAt: incident.endedAt === null ? iso(recoveryAt(incident)) : null,
+      recoveryAt: state === 'opened' ? iso(recoveryAt(incident)) : null,
     });
   } catch (error) {
     return { ok: false, error: messageOf(error) };
   }
   return (watch) =>
     watch.incident?.id === incident.id
-      ? { ...watch, incident: { ...watch.incident, paged: pageCount(incident) } }
+      ? { ...watch, incident: { ...watch.incident, paged: state === 'opened' ? incident.relapses : null } }
       : watch;
 }
 
@@ -52,6 +53,7 @@ function nextLookAt({ incident, audience, fallbacks, now }: IncidentView): (numb
   return [
     reminderAt(incident, incident.deliveries[audience.channel], audience),
     audience.mute?.until,
+    audience.clearAt,
     fallbacks.length === 0 ? undefined : now < firstLook ? firstLook : now + FALLBACK_REFRESH_MS,
   ];
 }
@@ -63,8 +65,9 @@ async function planNotify(context: Context, stored: Watch, failed: ReadonlySet<s
   if (!incident) return { value: watch, dueAt: null };
   const audiences = audiencesOf(context.fleet, scope, incident, await mutesInForce(context.store, now), now);
   const { page: send } = context;
-  if (send && !failed.has(PAGER) && isPageDue(incident, audiences)) {
-    return { value: watch, task: { destination: PAGER, run: () => page(context, watch, incident, send) } };
+  const state = duePage(incident, audiences);
+  if (send && state && !failed.has(PAGER)) {
+    return { value: watch, task: { destination: PAGER, run: () => page(context, watch, incident, state, send) } };
   }
   const times = [nextUpkeepAt(incident, now)];
   for (const audience of audiences.filter(({ channel }) => !failed.has(channel))) {

@@ -42,7 +42,7 @@ export async function observe(context: Context, job: JobOf<'observe'>): Promise<
   const batch = { id: job.id, sightings: job.sightings.map((sighting) => redactVerdict(sighting, [key])) };
   for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
     const { watches, probed } = item.value;
-    const known = { inTrouble: watches.length > 0, probePassedAt: probed?.passed ? probed.at : 0 };
+    const known = { inTrouble: watches.length > 0, probePassedAt: probed?.cause === 'ok' ? probed.at : 0 };
     const absorbed = absorb(traffic.value, batch, known, context.now());
     if (!absorbed) return;
     // The evidence goes first: were the batch marked as counted first, a crash would lose it.

@@ -84,7 +84,9 @@ export async function readHistories({ fleet, store, now: clock }: Reader, week: 
       target,
       tallies: [...new Map(all.map((one) => [one.week.from, one])).values()],
       watchedSince:
-        probed?.passed && now - probed.at <= longestWatchedGapMs(target) ? { from: probed.at, until: now } : null,
+        probed?.cause === 'ok' && now - probed.at <= longestWatchedGapMs(target)
+          ? { from: probed.at, until: now }
+          : null,
       outages: (spans.get(target.id) ?? []).map(({ span, incident }) => {
         const isLatest = span.cause === incident.cause;
         const evidence = {

@@ -34,8 +34,8 @@ function fallbackToAsk(context: Context, target: Target, before: Watch, after: W
   return fallback ? [fallback.id] : [];
 }
 
-async function tellWatch(context: Context, scope: Scope, target: Target, evidence: Evidence): Promise<void> {
-  const item = await context.store.watches.open(scope);
+async function tellWatch(context: Context, item: Item<Watch>, target: Target, evidence: Evidence): Promise<void> {
+  const { scope } = item.value;
   let before = item.value;
   let hasNews = false;
   const changed = await item.change((watch) => {
@@ -67,7 +67,8 @@ async function handOver(context: Context, target: Target, state: TargetState): P
   let scopes = state.watches;
   for (const evidence of state.inbox) {
     if (isFailure(evidence)) scopes = unique([...scopes, scopeFor(target, evidence)]);
-    for (const scope of scopes) await tellWatch(context, scope, target, evidence);
+    for (const scope of scopes)
+      await context.store.watches.inTurn(scope, (item) => tellWatch(context, item, target, evidence));
   }
   const { finished } = state;
   if (finished)

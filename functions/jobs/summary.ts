@@ -4,7 +4,7 @@ import { SECOND } from '../core/time.ts';
 import { lastNoticeNumber, recoveryAt } from '../core/watch/incident.ts';
 import { say } from '../messages/blocks.ts';
 import type { IncidentView } from '../messages/subject.ts';
-import { summaryMessage } from '../messages/summary.ts';
+import { REPLACED_SUMMARY, summaryMessage } from '../messages/summary.ts';
 import { mention } from '../messages/text.ts';
 import { deliver, type Plan, type Result } from './deliver.ts';
 import type { JobOf } from './job.ts';
@@ -81,6 +81,10 @@ async function show(
     const sent = await context.chat.post(posted.channel, call, { ts: posted.ts, broadcast: false });
     if (!sent.ok) return sent.gone ? recording({ message: null }) : sent;
     return recording({ shown: { ...shown, calls } });
+  }
+  if (posted && summary.replaces && shown.version === version) {
+    const sent = await context.chat.edit(summary.replaces.channel, summary.replaces.ts, REPLACED_SUMMARY);
+    return sent.ok || sent.gone ? recording({ replaces: undefined }) : sent;
   }
   const message = summaryMessage(summary, direction, channel, context.fleet.config.timezone);
   const sent = posted

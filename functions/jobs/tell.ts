@@ -54,7 +54,7 @@ function mentioning({ incident, audience }: IncidentView): Partial<Delivery> {
   const before = incident.deliveries[audience.channel]?.mentioned ?? [];
   const mentioned = unique([...before, ...audience.mentions]);
   // Whoever acknowledged it did not speak for people who had not been called yet.
-  return { mentioned, ...(mentioned.length > before.length && { acknowledged: undefined }) };
+  return { mentioned, cleared: false, ...(mentioned.length > before.length && { acknowledged: undefined }) };
 }
 
 async function postAlert(context: Context, view: IncidentView, reminds = false): Promise<Result<Watch>> {
@@ -76,10 +76,12 @@ async function reply(context: Context, view: IncidentView, parent: Posted, news:
     (news.kind === 'cause' && view.audience.mentions.length > 0);
   const done = recording(view, {
     ...('number' in news && { told: news.number }),
+    ...(news.kind === 'cleared' && { cleared: true, mentioned: [], acknowledged: undefined }),
     ...(callsForAttention && { toldAt: view.now, held: false, ...mentioning(view) }),
   });
   const opensOrEnds = news.kind === 'recovered' || news.kind === 'relapse';
-  if (opensOrEnds && (await joinsSummary(context, view, targetIds(view)))) return done;
+  if (opensOrEnds && (await joinsSummary(context, view, targetIds(view))))
+    return (watch) => recording(view, { summarised: true })(done(watch));
   const thread = { ts: parent.ts, broadcast: showsInChannel(view, news) };
   const sent = await context.chat.post(parent.channel, replyMessage(view, news), thread);
   if (!sent.ok) return unlessGone(view, sent);

@@ -14,7 +14,7 @@ const RECENT_PASS_MS = 30 * MINUTE;
 async function fallbackPassedAt({ store, now }: Context, target: Target): Promise<number | null> {
   const id = `${target.project}/${target.fallback}`;
   const { probed, watches } = await store.targets.read(id);
-  if (!probed?.passed || now() - probed.at > RECENT_PASS_MS) return null;
+  if (probed?.cause !== 'ok' || now() - probed.at > RECENT_PASS_MS) return null;
   const isInTrouble = (await readWatches(store, watches)).some(({ trails }) => trails[id]);
   return isInTrouble ? null : probed.at;
 }

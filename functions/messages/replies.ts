@@ -71,6 +71,8 @@ function linesFor(view: IncidentView, news: News): (string | undefined)[] {
       ];
     case 'spread':
       return [sentences(mentions, `The trouble with ${subject} now reaches your projects.`, reachLine(view))];
+    case 'cleared':
+      return [`🟢 Small requests of this channel’s projects pass again. ${subject} is still failing in others.`];
     case 'unmuted':
       return [sentences(mentions, `The mute has ended, and ${stillFailing}`), expected];
     case 'reminder':
@@ -94,5 +96,5 @@ export function replyMessage(view: IncidentView, news: News): Message {
 export function showsInChannel({ incident, audience }: IncidentView, { kind }: News): boolean {
   if (kind === 'reminder') return !audience.pages;
   if (kind === 'cause') return incident.endedAt === null && needsPerson(incident.cause);
-  return kind === 'recovered' || kind === 'relapse' || kind === 'unmuted';
+  return kind === 'recovered' || kind === 'relapse' || kind === 'unmuted' || kind === 'cleared' || kind === 'spread';
 }

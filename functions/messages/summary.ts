@@ -1,6 +1,6 @@
 import { groupBy } from '../core/lists.ts';
 import { type Direction, type Entry, mentionsIn, type Summary } from '../core/storm.ts';
-import { buttons, context, header, type Message, section, sentences } from './blocks.ts';
+import { buttons, context, header, type Message, say, section, sentences } from './blocks.ts';
 import { WORDING } from './causes.ts';
 import { subjectOf } from './subject.ts';
 import { code, counted, listed, mention, number, when } from './text.ts';
@@ -56,3 +56,7 @@ export function summaryMessage(summary: Summary, direction: Direction, channel: 
     ],
   };
 }
+
+export const REPLACED_SUMMARY = say(
+  '⚪ Several incidents were summarised here, and a newer summary follows. `/quota status` shows where each stands now.',
+);

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Due, Key, Range, Row, Table } from './table.ts';
 
 /** A new value, and when its job should next run: `null` for never, left out for no change. */
@@ -90,6 +91,7 @@ export class Item<T> {
 export class Collection<T> {
   readonly #home: Home<T>;
   readonly #pk: string;
+  readonly #turns = new Map<string, LimitFunction>();
 
   constructor(pk: string, home: Home<T>) {
     this.#pk = pk;
@@ -99,6 +101,13 @@ export class Collection<T> {
   async open(id: string): Promise<Item<T>> {
     const key = { pk: this.#pk, sk: id };
     return new Item(this.#home, key, await this.#home.table.get(key));
+  }
+
+  /** For a row that many jobs change at once: those of this process take turns instead of colliding. */
+  async inTurn<R>(id: string, use: (item: Item<T>) => Promise<R>): Promise<R> {
+    const turns = this.#turns.get(id) ?? pLimit(1);
+    this.#turns.set(id, turns);
+    return turns(async () => use(await this.open(id)));
   }
 
   async read(id: string): Promise<T> {

@@ -1,4 +1,4 @@
-import { isAboutCaller, type Outcome } from '../../functions/core/causes.ts';
+import { isFreeToCheck, type Outcome } from '../../functions/core/causes.ts';
 import type { Fleet } from '../../functions/core/fleet.ts';
 import { dig, parseJson } from '../../functions/core/reply/flatten.ts';
 import { refusalFor, successFor } from './gemini-replies.ts';
@@ -21,7 +21,7 @@ export function sandboxKey(project: string): string {
 
 /** `models.get` answers 200 through every fault but these. */
 function stopsFreeCalls({ cause }: Fault): boolean {
-  return isAboutCaller(cause) || cause === 'model_not_found' || cause === 'unreachable';
+  return isFreeToCheck(cause) || cause === 'unreachable';
 }
 
 export function geminiStandIn(

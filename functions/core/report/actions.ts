@@ -100,7 +100,7 @@ function projectActions(project: TargetFigures[]): Action[] {
     });
 }
 
-/** The four hours of the day that hold most of the time lost, where three spells or more show a pattern. */
+/** Up to four hours of the day that hold most of the time lost, where three spells or more show a pattern. */
 function busyHoursOf(spells: Period[], zone: string): [number, number] | null {
   const byHour = new Array<number>(24).fill(0);
   const STEP_MS = HOUR / 4;
@@ -110,11 +110,15 @@ function busyHoursOf(spells: Period[], zone: string): [number, number] | null {
   }
   const windows = byHour.map((_, start) => sum([...byHour, ...byHour].slice(start, start + BUSY_HOURS)));
   const start = windows.indexOf(Math.max(...windows));
-  const end = start + BUSY_HOURS;
+  const busy = Array.from({ length: BUSY_HOURS }, (_, offset) => start + offset).filter(
+    (hour) => (byHour[hour % 24] ?? 0) >= 0.05 * (windows[start] ?? 0),
+  );
   const inside = spells.filter(
     ({ from, until }) => (inZone((from + until) / 2, zone).hour - start + 24) % 24 < BUSY_HOURS,
   );
-  return inside.length >= 3 && (windows[start] ?? 0) >= 0.7 * minutesOf(spells) ? [start, end % 24] : null;
+  return inside.length >= 3 && (windows[start] ?? 0) >= 0.7 * minutesOf(spells)
+    ? [Math.min(...busy) % 24, (Math.max(...busy) + 1) % 24]
+    : null;
 }
 
 function overloadActions(siblings: TargetFigures[], byId: Map<string, TargetFigures>, zone: string): Action[] {

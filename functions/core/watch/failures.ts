@@ -1,10 +1,11 @@
-import { familyOf, isNoisy, needsPerson } from '../causes.ts';
+import { familyOf, isAboutCaller, isNoisy } from '../causes.ts';
 import type { Failure } from '../evidence.ts';
 import { resetsAfter } from '../recovery.ts';
-import { MINUTE, type Period, secondOfMinute, startOfMinute } from '../time.ts';
+import { MINUTE, secondOfMinute, startOfMinute } from '../time.ts';
 import { addNotice, begin, changeCause, lastSpan, MOST_TRAILS, openIncident } from './incident.ts';
 import { inferFromRefusal, isBare } from './inference.ts';
-import type { Incident, Span, Trail, Watch } from './model.ts';
+import { join, releaseHealthy } from './members.ts';
+import type { Incident, Trail, Watch } from './model.ts';
 
 /** Three refused minutes in four. */
 const MINUTE_SCORE = 2.5;
@@ -80,7 +81,7 @@ function open(watch: Watch, trail: Trail, failure: Failure, now: number): void {
   incident.notices = notices;
 }
 
-function takesOver(watch: Watch, incident: Incident, trail: Trail, failure: Failure): boolean {
+function takesOver(watch: Watch, incident: Incident, trail: Trail, failure: Failure, wasPassing: boolean): boolean {
   const { cause } = failure;
   // A reply that names nothing is no news about a limit that another has named, unless it outlasts a short-term one.
   const tellsNothing = cause === 'unknown_429' && familyOf(incident.cause) === 'daily';
@@ -96,42 +97,18 @@ function takesOver(watch: Watch, incident: Incident, trail: Trail, failure: Fail
   const othersHoldIt = Object.values(watch.trails).some(
     (other) => other.cause === incident.fault.cause && other.passes === 0,
   );
-  return trail.cause === incident.fault.cause || !othersHoldIt || (trail.failures === 1 && needsPerson(cause));
+  return trail.cause === incident.fault.cause || !othersHoldIt || wasPassing;
 }
 
-function notePart(span: Span, targetId: string, part: Partial<Period>): void {
-  span.partly ??= {};
-  span.partly[targetId] = { ...span.partly[targetId], ...part };
-}
-
-/** A target that has kept passing while others fail is not part of their incident any more. */
-function releaseHealthy(watch: Watch, incident: Incident): void {
-  const span = lastSpan(incident);
-  const isBurst = familyOf(incident.cause) === 'burst';
-  for (const [id, trail] of Object.entries(watch.trails)) {
-    if (trail.passes < (isBurst ? 3 : 1)) continue;
-    notePart(span, id, { until: trail.clearAt });
-    if (!isBurst) continue;
-    delete watch.trails[id];
-    if (trail.failures === 1 && !trail.asked) span.targets = span.targets.filter((member) => member !== id);
-  }
-}
-
-function join(span: Span, { target, passedAt = 0 }: Failure): void {
-  if (span.partly?.[target]) notePart(span, target, { until: undefined });
-  if (span.targets.includes(target) || span.targets.length >= MOST_TRAILS) return;
-  span.targets.push(target);
-  if (passedAt > span.from) notePart(span, target, { from: passedAt });
-}
-
-function sustain(watch: Watch, incident: Incident, trail: Trail, failure: Failure): void {
+function sustain(watch: Watch, incident: Incident, trail: Trail, failure: Failure, wasPassing: boolean): void {
   watch.mix = { failures: watch.mix.failures + 1, passes: watch.mix.passes + (watch.run?.passes ?? 0) };
   watch.run = null;
   trail.outlasts = Object.values(watch.trails).some(({ passes }) => passes > 0);
   if (failure.source === 'free' && failure.cause === incident.cause) incident.freeSaw = true;
   releaseHealthy(watch, incident);
-  join(lastSpan(incident), failure);
-  if (takesOver(watch, incident, trail, failure)) {
+  // One lone 503 must not bring another team into it.
+  if (!isNoisy(failure.cause) || trail.failures > 1 || failure.lone || failure.asked) join(lastSpan(incident), failure);
+  if (takesOver(watch, incident, trail, failure, wasPassing)) {
     changeCause(incident, failure);
     Object.assign(trail, { rival: undefined, source: failure.source });
     return;
@@ -142,6 +119,16 @@ function sustain(watch: Watch, incident: Incident, trail: Trail, failure: Failur
     if (news) addNotice(incident, news);
   }
   if (isBare(incident) && failure.cause === 'unknown_429') inferFromRefusal(incident, trail, failure);
+}
+
+/** One caller's bad key does not displace a fault of the whole project that another caller still meets. */
+function isOtherCallersKey(watch: Watch, { cause, fault }: Incident, failure: Failure): boolean {
+  if (!isAboutCaller(failure.cause) || isAboutCaller(cause)) return false;
+  if (fault.source !== 'app') return failure.source === 'app';
+  return (
+    failure.source !== 'app' &&
+    Object.values(watch.trails).some(({ appFailedAt = 0 }) => failure.at - appFailedAt < SPARSE_MS)
+  );
 }
 
 export function noteFailure(watch: Watch, failure: Failure, now: number): void {
@@ -156,9 +143,12 @@ export function noteFailure(watch: Watch, failure: Failure, now: number): void {
     );
     if (stalest) delete watch.trails[stalest[0]];
   }
-  const trail = extendTrail(watch.trails[failure.target], failure);
+  const earlier = watch.trails[failure.target];
+  if (incident && isOtherCallersKey(watch, incident, failure)) return;
+  const wasPassing = !earlier || earlier.passes > 0;
+  const trail = extendTrail(earlier, failure);
   watch.trails[failure.target] = trail;
-  if (incident) sustain(watch, incident, trail, failure);
+  if (incident) sustain(watch, incident, trail, failure, wasPassing);
   else if (isConfirmed(watch, trail, failure)) open(watch, trail, failure, now);
   trail.cause = failure.cause;
 }

@@ -1,4 +1,4 @@
-import { type Cause, familyOf, needsPerson } from '../causes.ts';
+import { type Cause, familyOf, isFreeToCheck, isNoisy, needsPerson } from '../causes.ts';
 import type { Failure } from '../evidence.ts';
 import { unique } from '../lists.ts';
 import { quantile, sum } from '../numbers.ts';
@@ -35,6 +35,12 @@ export function spanFor(span: Span, targetId: string): Span | undefined {
   const from = Math.max(span.from, own?.from ?? 0);
   const until = own?.until === undefined ? span.until : Math.min(own.until, span.until ?? own.until);
   return until !== null && until < from ? undefined : { ...span, from, until };
+}
+
+/** Whether a target is not, or is no longer, counted in the incident. */
+export function isNewcomer(incident: Incident, targetId: string): boolean {
+  const { targets, partly } = lastSpan(incident);
+  return !targets.includes(targetId) || partly?.[targetId]?.until !== undefined;
 }
 
 export function targetsOf(incident: Incident): string[] {
@@ -91,8 +97,9 @@ function usualRange(pastDurationsMs: number[]): Incident['usualMs'] {
   return [quantile(pastDurationsMs, 0.2) ?? 0, quantile(pastDurationsMs, 0.8) ?? 0];
 }
 
-function withdrawAcknowledgements({ deliveries }: Incident): void {
-  for (const delivery of Object.values(deliveries)) delivery.acknowledged = undefined;
+/** What people pressed was about the trouble as it was then. */
+function withdraw({ deliveries }: Incident, what: 'acknowledged' | 'mute'): void {
+  for (const delivery of Object.values(deliveries)) delivery[what] = undefined;
 }
 
 /** Opens an incident for the watch's trails, or reopens the one that has only just ended. */
@@ -119,11 +126,17 @@ export function begin(watch: Watch, fault: Failure, sparse: boolean, now: number
         relapses: 0,
         notices: [],
         deliveries: {},
-        paged: 0,
+        paged: null,
       };
-  addSpan(incident, { cause: fault.cause, from, until: null, targets: Object.keys(watch.trails) });
+  addSpan(incident, {
+    cause: fault.cause,
+    from,
+    until: null,
+    targets: Object.keys(watch.trails).filter((id) => watch.trails[id]?.passes === 0),
+  });
   if (earlier) addNotice(incident, 'relapse');
-  withdrawAcknowledgements(incident);
+  withdraw(incident, 'acknowledged');
+  if (earlier?.cause !== fault.cause) withdraw(incident, 'mute');
   watch.incident = incident;
   watch.run = null;
   // A trail's score is its failures, less half a point for each pass.
@@ -136,7 +149,8 @@ export function changeCause(incident: Incident, fault: Failure, at = fault.at): 
   const span = lastSpan(incident);
   const covered = incident.freeSaw ? incident.beneath : incident.fault;
   addNotice(incident, 'cause', incident.cause);
-  if (needsPerson(fault.cause)) withdrawAcknowledgements(incident);
+  if (needsPerson(fault.cause)) withdraw(incident, 'acknowledged');
+  if (!isNoisy(fault.cause)) withdraw(incident, 'mute');
   span.until = Math.max(span.from, at);
   addSpan(incident, {
     cause: fault.cause,
@@ -146,7 +160,11 @@ export function changeCause(incident: Incident, fault: Failure, at = fault.at): 
     partly: structuredClone(span.partly),
     continues: true,
   });
-  Object.assign(incident, restingOn(fault), fault.source === 'free' && { beneath: covered });
+  Object.assign(
+    incident,
+    restingOn(fault),
+    (fault.source === 'free' || isFreeToCheck(fault.cause)) && fault !== incident.beneath && { beneath: covered },
+  );
 }
 
 export function lastFailedAt(watch: Watch): number {

@@ -88,6 +88,8 @@ export interface Delivery {
   acknowledged?: { by: string; at: number };
   /** From the alert's button, for the targets that were failing then. */
   mute?: Mute & { targets: string[] };
+  /** It has been told that its own targets pass, while others still fail. */
+  cleared?: boolean;
   /** A mute kept news from the channel. */
   held?: boolean;
 }
@@ -105,7 +107,7 @@ export interface Incident {
   fault: Failure;
   /** A free check has met this cause, so a free check can tell when it ends. */
   freeSaw: boolean;
-  /** What probes had met before a free check found another fault in front of it. */
+  /** What probes had met before a fault of the key or the model's name came in front of it. */
   beneath?: Failure;
   /** It ended at some time in a long gap between probes. */
   endUnseen?: boolean;
@@ -125,8 +127,8 @@ export interface Incident {
   /** The latest notice of each kind. */
   notices: Notice[];
   deliveries: Record<string, Delivery>;
-  /** How many openings and recoveries the paging service has been sent. */
-  paged: number;
+  /** While the paging service holds it open: the relapses that it had when that was sent. */
+  paged: number | null;
 }
 
 /** All that is known about one scope. */
