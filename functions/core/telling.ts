@@ -13,7 +13,7 @@ export type Telling =
   | { kind: 'edit' }
   | { kind: 'note'; delivery: Delivery };
 
-export const PAGE_AGAIN_MS = 15 * MINUTE;
+const PAGE_AGAIN_MS = 15 * MINUTE;
 
 /** The notices not yet passed on, less those that later ones have overtaken. */
 function untoldNotices(incident: Incident, told: number): Notice[] {
