@@ -226,3 +226,24 @@ it('an application’s dead key does not displace a billing fault', async () => 
   await everyMinute(story, 30, refused('auth'));
   expect([story.slack.messages.length, (await story.gate()).cause]).toEqual([1, 'billing']);
 });
+
+it.each(['billing', 'spend_window', 'rpd'])(
+  'a reported %s is checked by one probe, even if the monitor’s own key is dead',
+  async (cause) => {
+    const story = await new Story({ faults: [{ cause: 'auth', from: '10:05', until: '99:00' }] }).until('10:05');
+    for (let round = 0; round < 40; round++) {
+      await story.observe(refused(cause));
+      await story.wait(15);
+    }
+    // Ten minutes hold four routine probes.
+    expect(story.probes('10:05').length).toBeLessThanOrEqual(5);
+  },
+);
+
+it('the gate pauses every model for a project’s spend limit, also where it has a billing account', async () => {
+  const story = await new Story({
+    projects: { shop: { billingAccount: 'main', models: { [FLASH]: PAID, [LITE]: PAID } } },
+  }).until('10:00:20');
+  await story.observe({ ...refused('spend_window'), model: LITE });
+  expect(await story.gate()).toMatchObject({ state: 'paused', cause: 'spend_window' });
+});

@@ -77,9 +77,9 @@ function recoveryRun(watch: Watch, incident: Incident, trail: Trail, targetId: s
 }
 
 /** An application may have used another project's key, and the gate would then stop all the others. */
-function secondOpinion({ cause, relapses }: Incident, { source, since, seenAt, failedAt }: Trail): Wish[] {
+function secondOpinion({ cause, relapses }: Incident, { source, since }: Trail, lastSentAt: number): Wish[] {
   const isUnchecked =
-    source === 'app' && relapses === 0 && seenAt === failedAt && !isNoisy(cause) && !isAboutCaller(cause);
+    source === 'app' && relapses === 0 && lastSentAt <= since && !isNoisy(cause) && !isAboutCaller(cause);
   return isUnchecked ? [{ at: since + SECOND_OPINION_MS, allowance: 'confirm', slot: 'any' }] : [];
 }
 
@@ -89,15 +89,15 @@ function afterRival({ rival, seenAt }: Trail): Wish[] {
 }
 
 /** The probes that a watch wants of one target, besides the routine ones. */
-export function followUps(watch: Watch, targetId: string): Wish[] {
+export function followUps(watch: Watch, targetId: string, lastSentAt: number): Wish[] {
   const trail = watch.trails[targetId];
   if (!trail) return [];
   const incident = openIncident(watch);
   if (!incident || (isNewcomer(incident, targetId) && trail.failures === 1 && trail.seenAt === trail.failedAt))
     return confirmation(trail);
-  if (incident.resets)
-    return [...secondOpinion(incident, trail), ...afterRival(trail), ...resetChecks(incident.resets, trail)];
-  return trail.maskedBy ? [] : [...secondOpinion(incident, trail), ...recoveryRun(watch, incident, trail, targetId)];
+  const opinion = secondOpinion(incident, trail, lastSentAt);
+  if (incident.resets) return [...opinion, ...afterRival(trail), ...resetChecks(incident.resets, trail)];
+  return trail.maskedBy ? [] : [...opinion, ...recoveryRun(watch, incident, trail, targetId)];
 }
 
 /** The routine probe as the target's own incident reshapes it: rare while a daily quota is gone. */

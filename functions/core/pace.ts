@@ -47,7 +47,7 @@ function probeSteps(target: Target, state: TargetState, watches: Watch[], now: n
     slot: lastSentAt ? 'late' : 'any',
   };
   const wishes = [
-    ...watches.flatMap((watch) => followUps(watch, target.id)),
+    ...watches.flatMap((watch) => followUps(watch, target.id, lastSentAt ?? 0)),
     routineUnder(own, target, routine, lastSentAt ?? 0),
   ];
   return wishes.flatMap((wish): Step[] => {

@@ -27,8 +27,11 @@ export async function gateRoute(host: Host, c: Context): Promise<Response> {
     throw new HTTPException(400, { message: '"client" must be up to 100 ASCII characters, with no spaces.' });
   const store = await host.store();
   const state = await store.targets.read(configured.id);
-  // While all is well, a poll is two reads and no write.
-  const watches = await readWatches(store, unique([...state.watches, scopeOf(configured, 'account')]));
+  // While all is well, a poll is two or three reads and no write.
+  const watches = await readWatches(
+    store,
+    unique([...state.watches, scopeOf(configured, 'project'), scopeOf(configured, 'account')]),
+  );
   const traffic = state.watches.length > 0 ? await store.traffic.read(configured.id) : emptyTraffic();
   const now = host.now();
   const gate = gateOf({ target: withStatedLimits(configured, state.stated, now), state, watches, traffic, now });

@@ -144,7 +144,11 @@ export function noteFailure(watch: Watch, failure: Failure, now: number): void {
     if (stalest) delete watch.trails[stalest[0]];
   }
   const earlier = watch.trails[failure.target];
-  if (incident && isOtherCallersKey(watch, incident, failure)) return;
+  if (incident && isOtherCallersKey(watch, incident, failure)) {
+    // Follow-ups are timed from this, and would otherwise stay due.
+    if (earlier && failure.source === 'probe') earlier.seenAt = failure.at;
+    return;
+  }
   const wasPassing = !earlier || earlier.passes > 0;
   const trail = extendTrail(earlier, failure);
   watch.trails[failure.target] = trail;
