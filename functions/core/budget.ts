@@ -52,7 +52,7 @@ export function emptyLedger(): Ledger {
   return { day: 0, used: 0, spared: 0, sentAt: [] };
 }
 
-export function ledgerOn(ledger: Ledger, at: number): Ledger {
+function ledgerOn(ledger: Ledger, at: number): Ledger {
   // A host whose clock lags must not turn the page back and start the old day afresh.
   const day = Math.max(ledger.day, quotaDay(at).from);
   return ledger.day === day ? ledger : { day, used: 0, spared: 0, sentAt: ledger.sentAt };

@@ -1,7 +1,7 @@
 import { DateTime } from 'luxon';
 import { DAY, type Period } from './time.ts';
 
-export const PACIFIC = 'America/Los_Angeles';
+const PACIFIC = 'America/Los_Angeles';
 
 export function inZone(at: number, zone: string): DateTime {
   // Naming the locale spares a slow look-up of the system's, and keeps weeks starting on Monday.

@@ -21,7 +21,7 @@ export const MONTH_DAYS = 30;
 const PROBE_SECONDS = 1.5;
 const FREE_CHECK_SECONDS = 0.3;
 /** Assumed for a job's own calls to DynamoDB and SQS, on a small Lambda's share of a core. */
-const JOB_SECONDS = 0.2;
+export const JOB_SECONDS = 0.2;
 const MINUTES_A_DAY = 1440;
 
 /** us-east-1 on demand, in US dollars, with no free allowance. */

@@ -14,7 +14,7 @@ import type { Incident, Watch } from './watch/model.ts';
 export const STALE_TICK_MS = 5 * MINUTE;
 
 /** Trouble first. `stale` is a pass too old to speak for now. */
-export const CONDITIONS = ['failing', 'unconfirmed', 'ramping', 'unknown', 'stale', 'passing'] as const;
+const CONDITIONS = ['failing', 'unconfirmed', 'ramping', 'unknown', 'stale', 'passing'] as const;
 export type Condition = (typeof CONDITIONS)[number];
 
 /** Where one target stands. */

@@ -5,7 +5,7 @@ import { clip, redact } from '../core/redact.ts';
 import { isSameSecret } from '../slack/signature.ts';
 import type { Host } from './host.ts';
 
-export function unauthorised(): HTTPException {
+function unauthorised(): HTTPException {
   return new HTTPException(401, { message: 'Send the project’s own token as "Authorization: Bearer TOKEN".' });
 }
 

@@ -74,19 +74,19 @@ async function reply(context: Context, view: IncidentView, parent: Posted, news:
   const callsForAttention =
     ['relapse', 'reminder', 'unmuted', 'spread'].includes(news.kind) ||
     (news.kind === 'cause' && view.audience.mentions.length > 0);
-  const done = recording(view, {
+  const told: Partial<Delivery> = {
     ...('number' in news && { told: news.number }),
     ...(news.kind === 'cleared' && { cleared: true, mentioned: [], acknowledged: undefined }),
     ...(callsForAttention && { toldAt: view.now, held: false, ...mentioning(view) }),
-  });
+  };
   const opensOrEnds = news.kind === 'recovered' || news.kind === 'relapse';
   if (opensOrEnds && (await joinsSummary(context, view, targetIds(view))))
-    return (watch) => recording(view, { summarised: true })(done(watch));
+    return recording(view, { ...told, summarised: true });
   const thread = { ts: parent.ts, broadcast: showsInChannel(view, news) };
   const sent = await context.chat.post(parent.channel, replyMessage(view, news), thread);
   if (!sent.ok) return unlessGone(view, sent);
   logTold(context, view, news.kind === 'recovered' ? 'resolved' : 'update');
-  return done;
+  return recording(view, told);
 }
 
 async function edit(context: Context, view: IncidentView, posted: Posted): Promise<Result<Watch>> {

@@ -10,7 +10,7 @@ export interface SlackAccess {
   fetch: FetchFunction;
 }
 
-export const SLACK_TIMEOUT_MS = 8 * SECOND;
+const SLACK_TIMEOUT_MS = 8 * SECOND;
 const BAD_BLOCKS = /^(?:invalid_blocks|invalid_blocks_format|msg_blocks_too_long)$/;
 const GONE = /^(?:message_not_found|thread_not_found|cant_update_message|edit_window_closed|cannot_reply_to_message)$/;
 const TOO_FAST = /^(?:ratelimited|rate_limited|message_limit_exceeded)$/;

@@ -10,8 +10,8 @@ import { Collection } from './collection.ts';
 import type { IncidentRecord, Post, ProbeRecord, TickRecord } from './records.ts';
 import type { Table } from './table.ts';
 
-export const PROBES_KEPT_MS = 35 * DAY;
-export const HISTORY_KEPT_MS = 400 * DAY;
+const PROBES_KEPT_MS = 35 * DAY;
+const HISTORY_KEPT_MS = 400 * DAY;
 /** The one row of a collection that has no other. */
 export const ONLY = 'only';
 

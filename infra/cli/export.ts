@@ -98,26 +98,18 @@ export async function exportData(
     : 0;
   if (Number.isNaN(since))
     throw new UsageError('--since must be a date or a time, such as 2027-03-01 or 2027-03-01T09:30+01:00.');
-  const fleet = loadFleet(options);
-  await reading(
-    options,
-    () => fleet.config.stackName,
-    async (store) => {
-      // The stored targets, which include those that have left the config.
-      const ids = new Set([...fleet.targets.map(({ id }) => id), ...(await store.targets.all()).keys()]);
-      const targets = named(
-        [...ids].map((id) => fleet.target(id) ?? formerTarget(fleet, id)),
-        name,
-      );
-      const rows: AsyncIterable<object> = { probes, incidents }[kind]({ fleet, store, targets, since });
-      if (options.format === 'jsonl') await pipeline(jsonLines(rows), process.stdout, { end: false });
-      else
-        await pipeline(
-          rows,
-          stringify({ header: true, columns: COLUMNS[kind], escape_formulas: true }),
-          process.stdout,
-          { end: false },
-        );
-    },
-  );
+  await reading(loadFleet(options), options, async ({ fleet, store }) => {
+    // The stored targets, which include those that have left the config.
+    const ids = new Set([...fleet.targets.map(({ id }) => id), ...(await store.targets.all()).keys()]);
+    const targets = named(
+      [...ids].map((id) => fleet.target(id) ?? formerTarget(fleet, id)),
+      name,
+    );
+    const rows: AsyncIterable<object> = { probes, incidents }[kind]({ fleet, store, targets, since });
+    if (options.format === 'jsonl') await pipeline(jsonLines(rows), process.stdout, { end: false });
+    else
+      await pipeline(rows, stringify({ header: true, columns: COLUMNS[kind], escape_formulas: true }), process.stdout, {
+        end: false,
+      });
+  });
 }

@@ -5,7 +5,7 @@ import { reportPage } from '../../functions/messages/report/page.ts';
 import { reportMessage } from '../../functions/messages/report/slack.ts';
 import { writeText } from '../local/files.ts';
 import { print, printJson, remark, render } from '../local/terminal.ts';
-import { loadFleet, network } from './setup.ts';
+import { loadFleet } from './setup.ts';
 import { reading, type SourceOptions } from './source.ts';
 
 export async function report(words: string, options: SourceOptions & { html?: string | true }): Promise<void> {
@@ -14,12 +14,7 @@ export async function report(words: string, options: SourceOptions & { html?: st
   const isWeek = typeof html === 'string' && readWeekChoice(html) !== undefined;
   const week = readWeekChoice(isWeek ? `${html} ${words}` : words);
   if (!week) throw new UsageError('Say "report last week" or "report this week".');
-  const fleet = loadFleet(options);
-  const figures = await reading(
-    options,
-    () => fleet.config.stackName,
-    (store) => readReport({ fleet, store, now: network.now }, week),
-  );
+  const figures = await reading(loadFleet(options), options, (reader) => readReport(reader, week));
   if (typeof html === 'string' && !isWeek && html !== '-') writeText(html, reportPage(figures));
   else if (html) print(reportPage(figures));
   else if (json) printJson(reportJson(figures));

@@ -1,3 +1,5 @@
+import type { Fleet } from '../../functions/core/fleet.ts';
+import type { Reader } from '../../functions/jobs/read.ts';
 import { DynamoTable, dynamoClient } from '../../functions/store/dynamo.ts';
 import { openStore, type Store } from '../../functions/store/store.ts';
 import { openDataFolder } from '../local/data-folder.ts';
@@ -16,15 +18,17 @@ export function awsStore(table: string): Store {
 
 /** Reads the local data folder, or a table in AWS. */
 export async function reading<T>(
+  fleet: Fleet,
   options: SourceOptions,
-  stackName: () => string,
-  read: (store: Store) => Promise<T>,
+  read: (reader: Reader) => Promise<T>,
 ): Promise<T> {
-  if (options.deployed || options.table)
-    return onAws(async () => read(awsStore(options.table ?? (await readDeployment(stackName())).table)));
+  const from = (store: Store): Promise<T> => read({ fleet, store, now: network.now });
+  if (options.deployed || options.table) {
+    return onAws(async () => from(awsStore(options.table ?? (await readDeployment(fleet.config.stackName)).table)));
+  }
   const database = await openDataFolder(options.data, 'read');
   try {
-    return await read(openStore(database.table, network.now));
+    return await from(openStore(database.table, network.now));
   } finally {
     await database.close();
   }

@@ -5,7 +5,7 @@ import { readStatus } from '../../functions/jobs/read.ts';
 import { type StatusView, statusMessage } from '../../functions/messages/status.ts';
 import { localZone, print, printJson, render } from '../local/terminal.ts';
 import { named } from './names.ts';
-import { loadFleet, network } from './setup.ts';
+import { loadFleet } from './setup.ts';
 import { reading, type SourceOptions } from './source.ts';
 
 function toJson({ standings, mutes, now }: StatusView): object[] {
@@ -28,11 +28,7 @@ function toJson({ standings, mutes, now }: StatusView): object[] {
 export async function status(name: string, options: SourceOptions): Promise<void> {
   const fleet = loadFleet(options);
   const targets = named(fleet.targets, name);
-  const view = await reading(
-    options,
-    () => fleet.config.stackName,
-    (store) => readStatus({ fleet, store, now: network.now }, targets, targets.length),
-  );
+  const view = await reading(fleet, options, (reader) => readStatus(reader, targets, targets.length));
   if (options.json) printJson(toJson(view));
   else print(render(statusMessage(view), localZone()));
 }

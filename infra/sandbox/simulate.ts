@@ -11,7 +11,7 @@ export type Moment = { at: number } & (
   | { type: 'unconfirmed'; targets: string[]; cause: Cause }
 );
 
-export function momentOf(event: WorldEvent): Moment | undefined {
+function momentOf(event: WorldEvent): Moment | undefined {
   const { at } = event;
   switch (event.event) {
     case 'probe':

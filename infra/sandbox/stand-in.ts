@@ -17,7 +17,7 @@ export interface Canned {
 /** A service's behaviour, which can be reached in this process or over loopback. */
 export type StandIn = (url: string, request: Incoming) => Canned | Promise<Canned>;
 
-export function toResponse({ status, body, headers }: Canned): Response {
+function toResponse({ status, body, headers }: Canned): Response {
   return Response.json(body, { status, headers });
 }
 

@@ -1,4 +1,4 @@
-import { MEMORY_MB, MONTH_DAYS, PER } from '../../functions/core/cost.ts';
+import { JOB_SECONDS, MEMORY_MB, MONTH_DAYS, PER } from '../../functions/core/cost.ts';
 import { DAY } from '../../functions/core/time.ts';
 import { laneOf } from '../../functions/jobs/job.ts';
 import { MemoryTable } from '../../infra/sandbox/memory-table.ts';
@@ -8,7 +8,6 @@ import { at, Story } from './story.ts';
 /** The names of an item's attributes, its numbers and its revision. */
 const ITEM_OVERHEAD_BYTES = 120;
 const INDEX_ENTRY_BYTES = 110;
-const JOB_SECONDS = 0.2;
 
 const bytesOf = (row) => (row ? Buffer.byteLength(row.pk + row.sk + row.data) + ITEM_OVERHEAD_BYTES : 1);
 

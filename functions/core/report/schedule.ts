@@ -7,7 +7,7 @@ export function weekBefore(week: Period, zone: string): Period {
 }
 
 /** When the report on `week` is posted: on the configured day and hour of the week after. */
-export function reportTime(week: Period, { timezone, report }: Config): number {
+function reportTime(week: Period, { timezone, report }: Config): number {
   return inZone(week.until, timezone)
     .plus({ days: report.weekday - 1 })
     .set({ hour: report.hour })

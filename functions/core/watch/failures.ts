@@ -133,7 +133,8 @@ function isOtherCallersKey(watch: Watch, { cause, fault }: Incident, failure: Fa
 
 export function noteFailure(watch: Watch, failure: Failure, now: number): void {
   const incident = openIncident(watch);
-  if (!watch.trails[failure.target] && Object.keys(watch.trails).length >= MOST_TRAILS) {
+  const earlier = watch.trails[failure.target];
+  if (!earlier && Object.keys(watch.trails).length >= MOST_TRAILS) {
     if (incident) {
       incident.overflow = true;
       return;
@@ -143,7 +144,6 @@ export function noteFailure(watch: Watch, failure: Failure, now: number): void {
     );
     if (stalest) delete watch.trails[stalest[0]];
   }
-  const earlier = watch.trails[failure.target];
   if (incident && isOtherCallersKey(watch, incident, failure)) {
     // Follow-ups are timed from this, and would otherwise stay due.
     if (earlier && failure.source === 'probe') earlier.seenAt = failure.at;

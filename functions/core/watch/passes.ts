@@ -31,7 +31,7 @@ function testsCause(trail: Trail, cause: Cause, pass: Evidence): boolean {
   return familyOf(cause) !== 'minute' || secondOfMinute(pass.at) >= LATE_FROM_SECOND;
 }
 
-export function passesNeeded(watch: Watch, incident: Incident): number {
+function passesNeeded(watch: Watch, incident: Incident): number {
   const fewest = FEWEST_PASSES[familyOf(incident.cause)];
   const { passes, failures } = watch.mix;
   if (fewest === 1 || passes === 0) return fewest;
