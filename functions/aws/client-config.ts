@@ -1,4 +1,4 @@
-import { SECOND } from '../core/time.ts';
+import { SECOND } from '../common/time.ts';
 
 /** The SDK's default is to wait for ever. */
 export const BOUNDED = {

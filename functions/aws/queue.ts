@@ -1,8 +1,8 @@
 import { SendMessageBatchCommand, type SendMessageBatchRequestEntry, type SQSClient } from '@aws-sdk/client-sqs';
 import pLimit from 'p-limit';
-import { chunks } from '../core/lists.ts';
-import { clamp } from '../core/numbers.ts';
-import { SECOND } from '../core/time.ts';
+import { chunks } from '../common/lists.ts';
+import { clamp } from '../common/numbers.ts';
+import { SECOND } from '../common/time.ts';
 
 const BATCH_SIZE = 10;
 const LONGEST_DELAY_SECONDS = 900;

@@ -1,6 +1,6 @@
 import { GetParametersCommand, type Parameter, type SSMClient } from '@aws-sdk/client-ssm';
-import { chunks, unique } from '../core/lists.ts';
-import { MINUTE } from '../core/time.ts';
+import { chunks, unique } from '../common/lists.ts';
+import { MINUTE } from '../common/time.ts';
 import { secretPath } from './parameters.ts';
 
 interface Cached {

@@ -1,4 +1,4 @@
-import { dig, parseJson } from '../core/reply/flatten.ts';
+import { dig, parseJson } from '../common/json.ts';
 
 export type FetchInput = Parameters<typeof fetch>[0];
 

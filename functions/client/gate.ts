@@ -1,6 +1,6 @@
-import { CAUSES, type Cause, familyOf } from '../core/causes.ts';
-import { dig } from '../core/reply/flatten.ts';
-import { MINUTE, SECOND } from '../core/time.ts';
+import { dig } from '../common/json.ts';
+import { MINUTE, SECOND } from '../common/time.ts';
+import { CAUSES, type Cause, familyOf } from '../detection/causes.ts';
 import { sleep } from './clock.ts';
 import type { Monitor } from './monitor.ts';
 

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../core/time.ts';
+import { MINUTE, SECOND } from '../common/time.ts';
 import { canResend, type FetchInput, keysOf, modelOf } from './call.ts';
 import { type Clock, sleep, systemClock } from './clock.ts';
 import { Gate } from './gate.ts';
@@ -6,7 +6,7 @@ import { callMonitor, type Monitor } from './monitor.ts';
 import { isRetried, readRefusal } from './refusal.ts';
 import { Reporter } from './reporter.ts';
 
-export type { Cause } from '../core/causes.ts';
+export type { Cause } from '../detection/causes.ts';
 export type { Clock } from './clock.ts';
 export { GateError } from './gate.ts';
 
@@ -23,7 +23,7 @@ export interface CanaryOptions {
   maxWaitMs?: number;
   /** Names this process among those that share a ramp. Random by default. */
   clientId?: string;
-  /** Told when the monitor cannot be reached or refuses the token. Calls go on regardless. */
+  /** Announcement when the monitor cannot be reached or refuses the token. Calls go on regardless. */
   onError?: (error: Error) => void;
   fetch?: typeof fetch;
   clock?: Clock;

@@ -1,4 +1,4 @@
-import { SECOND } from '../core/time.ts';
+import { SECOND } from '../common/time.ts';
 import type { Clock } from './clock.ts';
 
 export interface Monitor {

@@ -1,8 +1,8 @@
-import { type Cause, familyOf } from '../core/causes.ts';
-import { redact } from '../core/redact.ts';
-import { classify, type Verdict } from '../core/reply/classify.ts';
-import { dig } from '../core/reply/flatten.ts';
-import { readFrames } from '../core/reply/frames.ts';
+import { dig } from '../common/json.ts';
+import { redact } from '../common/redact.ts';
+import { type Cause, familyOf } from '../detection/causes.ts';
+import { classify, type Verdict } from '../providers/replies/classify.ts';
+import { readFrames } from '../providers/replies/frames.ts';
 import type { Seen } from './reporter.ts';
 
 const MOST_BODY_CHARACTERS = 8000;

@@ -1,5 +1,5 @@
-import type { Outcome } from '../core/causes.ts';
-import { SECOND, startOfMinute } from '../core/time.ts';
+import { SECOND, startOfMinute } from '../common/time.ts';
+import type { Outcome } from '../detection/causes.ts';
 import type { Monitor } from './monitor.ts';
 
 export interface Seen {

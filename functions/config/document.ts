@@ -11,7 +11,7 @@ import {
   visit,
   type YAMLMap,
 } from 'yaml';
-import { messageOf } from '../core/usage-error.ts';
+import { messageOf } from '../common/usage-error.ts';
 
 export interface Problem {
   line: number;

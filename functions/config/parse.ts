@@ -1,8 +1,8 @@
-import type { Config } from '../core/fleet.ts';
-import { sum } from '../core/numbers.ts';
-import { redact } from '../core/redact.ts';
-import { dig } from '../core/reply/flatten.ts';
-import { UsageError } from '../core/usage-error.ts';
+import { dig } from '../common/json.ts';
+import { sum } from '../common/numbers.ts';
+import { redact } from '../common/redact.ts';
+import { UsageError } from '../common/usage-error.ts';
+import type { Config } from '../targets/fleet.ts';
 import { type ParsedYaml, type Problem, parseYaml } from './document.ts';
 import { resolveConfig } from './resolve.ts';
 import { configSchema } from './schema.ts';

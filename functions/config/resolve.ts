@@ -1,6 +1,14 @@
 import { createHash } from 'node:crypto';
-import { type Config, GOOGLE_URL, KEY_PREFIX, NO_CHANNEL, scopeOf, type Target, variableFor } from '../core/fleet.ts';
-import { groupBy } from '../core/lists.ts';
+import { groupBy } from '../common/lists.ts';
+import {
+  type Config,
+  GOOGLE_URL,
+  KEY_PREFIX,
+  NO_CHANNEL,
+  scopeOf,
+  type Target,
+  variableFor,
+} from '../targets/fleet.ts';
 import type { ConfigFile, ModelEntry, ProjectEntry } from './schema.ts';
 import { MODEL_ID, readLabel, readModel } from './values.ts';
 

@@ -1,6 +1,6 @@
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
-import { redact } from '../core/redact.ts';
+import { redact } from '../common/redact.ts';
 import { readCount, readDailyLimit } from './count.ts';
 
 // Every scalar arrives as the text that was typed, so `10.000` is never silently read as ten.

@@ -6,10 +6,10 @@ import { CONFIG_FILE, type Environment } from '../aws/environment.ts';
 import { embeddedMetric } from '../aws/metrics.ts';
 import { DelayQueue } from '../aws/queue.ts';
 import { SsmSecrets } from '../aws/secrets.ts';
-import { Fleet } from '../core/fleet.ts';
-import { iso } from '../core/time.ts';
+import { iso } from '../common/time.ts';
 import { laneOf, type Queue } from '../jobs/job.ts';
 import type { LogEvent } from '../jobs/runtime.ts';
+import { Fleet } from '../targets/fleet.ts';
 
 // What every function has, built once for each Lambda environment.
 

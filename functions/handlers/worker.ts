@@ -1,12 +1,12 @@
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import pLimit from 'p-limit';
-import { redact } from '../core/redact.ts';
-import { parseJson } from '../core/reply/flatten.ts';
-import { messageOf } from '../core/usage-error.ts';
+import { parseJson } from '../common/json.ts';
+import { redact } from '../common/redact.ts';
+import { messageOf } from '../common/usage-error.ts';
 import type { Queued } from '../jobs/job.ts';
 import { runJob } from '../jobs/run-job.ts';
 import type { Runtime } from '../jobs/runtime.ts';
-import { SlackChat } from '../slack/web.ts';
+import { SlackChat } from '../slack/web.io.ts';
 import { environment, fleet, log, now, queue, secrets } from './services.ts';
 import { store } from './table.ts';
 

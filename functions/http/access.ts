@@ -1,9 +1,9 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import { type Target, tokenName } from '../core/fleet.ts';
-import { clip, redact } from '../core/redact.ts';
-import { isSameSecret } from '../slack/signature.ts';
+import { clip, redact } from '../common/redact.ts';
+import { type Target, tokenName } from '../targets/fleet.ts';
 import type { Host } from './host.ts';
+import { isSameSecret } from './signature.ts';
 
 function unauthorised(): HTTPException {
   return new HTTPException(401, { message: 'Send the project’s own token as "Authorization: Bearer TOKEN".' });

@@ -2,14 +2,14 @@ import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { Hono } from 'hono/tiny';
-import { type Answer, failure, MOST_BODY_BYTES, TOO_LARGE } from './answer.ts';
 import { gateRoute } from './gate.ts';
 import { healthRoute } from './health.ts';
 import type { Host } from './host.ts';
 import { observationsRoute } from './observations.ts';
+import { failure, MOST_BODY_BYTES, type RouteResult, TOO_LARGE } from './result.ts';
 import { slackRoute } from './slack.ts';
 
-function send(c: Context, { status, json }: Answer): Response {
+function send(c: Context, { status, json }: RouteResult): Response {
   return json ? c.json(json, status) : c.body(null, status);
 }
 

@@ -1,12 +1,12 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import { scopeOf } from '../core/fleet.ts';
-import { gateOf } from '../core/gate.ts';
-import { withStatedLimits } from '../core/limits.ts';
-import { unique } from '../core/lists.ts';
-import { iso, MINUTE, startOfMinute } from '../core/time.ts';
-import { emptyTraffic } from '../core/traffic.ts';
+import { unique } from '../common/lists.ts';
+import { iso, MINUTE, startOfMinute } from '../common/time.ts';
+import { gateOf } from '../gate/gate.ts';
 import { readWatches, type Store } from '../store/store.ts';
+import { scopeOf } from '../targets/fleet.ts';
+import { withStatedLimits } from '../targets/limits.ts';
+import { emptyTraffic } from '../usage/traffic.ts';
 import { bearerToken, openTarget } from './access.ts';
 import type { Host } from './host.ts';
 

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
-import { STALE_TICK_MS } from '../core/standing.ts';
-import { iso } from '../core/time.ts';
+import { iso } from '../common/time.ts';
 import { ONLY } from '../store/store.ts';
+import { STALE_TICK_MS } from '../targets/status.ts';
 import type { Host } from './host.ts';
 
 export async function healthRoute(host: Host, c: Context): Promise<Response> {

@@ -1,7 +1,7 @@
-import type { Fleet } from '../core/fleet.ts';
 import type { Queue } from '../jobs/job.ts';
 import type { Runtime } from '../jobs/runtime.ts';
 import type { Store } from '../store/store.ts';
+import type { Fleet } from '../targets/fleet.ts';
 
 /** What the routes need. The config and the table load on first use, since Slack's requests need neither. */
 export interface Host extends Pick<Runtime, 'secret' | 'now' | 'log'> {

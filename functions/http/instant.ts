@@ -1,9 +1,9 @@
-import { redactVerdict } from '../core/evidence.ts';
-import { matchTargets } from '../core/names.ts';
-import { classifyPasted } from '../core/reply/classify.ts';
-import { type Message, say } from '../messages/blocks.ts';
-import { explanation } from '../messages/finding.ts';
-import { echo, helpMessage } from '../messages/help.ts';
+import { explanation } from '../commands/messages/explanation.ts';
+import { echo, helpMessage } from '../commands/messages/help.ts';
+import { redactVerdict } from '../detection/observation.ts';
+import { classifyPasted } from '../providers/replies/classify.ts';
+import { type Message, say } from '../slack/blocks.ts';
+import { matchTargets } from '../targets/names.ts';
 import type { Host } from './host.ts';
 
 const LONGEST_NAME = 170;

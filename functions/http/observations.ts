@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import * as z from 'zod/mini';
-import { redactVerdict } from '../core/evidence.ts';
-import { groupBy } from '../core/lists.ts';
-import { classify, plainVerdict } from '../core/reply/classify.ts';
-import { parseJson } from '../core/reply/flatten.ts';
-import { HOUR, MINUTE } from '../core/time.ts';
-import { isOwnMistake, type Sighting } from '../core/traffic.ts';
+import { parseJson } from '../common/json.ts';
+import { groupBy } from '../common/lists.ts';
+import { HOUR, MINUTE } from '../common/time.ts';
+import { redactVerdict } from '../detection/observation.ts';
+import { classify, plainVerdict } from '../providers/replies/classify.ts';
+import { isOwnMistake, type ReportedCalls } from '../usage/traffic.ts';
 import { bearerToken, openTarget } from './access.ts';
 import type { Host } from './host.ts';
 
@@ -37,13 +37,13 @@ const reportSchema = z.object(
   },
   { error: 'must be an object with project, model and status' },
 );
-type Report = z.output<typeof reportSchema>;
+type PostedReport = z.output<typeof reportSchema>;
 
 function refuse(status: 400 | 413, message: string): never {
   throw new HTTPException(status, { message });
 }
 
-function readReports(text: string): Report[] {
+function readReports(text: string): PostedReport[] {
   const json = parseJson(text);
   if (json === undefined) refuse(400, 'The body is not JSON.');
   const all = [json].flat();
@@ -59,7 +59,7 @@ function readReports(text: string): Report[] {
   });
 }
 
-function toSighting(report: Report, target: string, token: string, now: number): Sighting {
+function toReportedCalls(report: PostedReport, target: string, token: string, now: number): ReportedCalls {
   const { status, count, retryAfter } = report;
   const at = report.at ? Date.parse(report.at) : now;
   if (at > now + LARGEST_SKEW_MS)
@@ -89,10 +89,10 @@ export async function observationsRoute(host: Host, c: Context): Promise<Respons
   const token = bearerToken(c);
   const reports = readReports(await c.req.text());
   const now = host.now();
-  const sightings: Sighting[] = [];
+  const sightings: ReportedCalls[] = [];
   for (const report of reports) {
     const target = await openTarget(host, token, report.project, report.model);
-    sightings.push(toSighting(report, target.id, token, now));
+    sightings.push(toReportedCalls(report, target.id, token, now));
   }
   const useful = sightings.filter((sighting) => !isOwnMistake(sighting) && now - sighting.at < OLDEST_MS);
   const jobs = [...groupBy(useful, ({ target }) => target)].map(([target, own]) => {

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
-import { clip, redact } from '../core/redact.ts';
-import { dig, parseJson } from '../core/reply/flatten.ts';
-import { messageOf } from '../core/usage-error.ts';
+import { dig, parseJson } from '../common/json.ts';
+import { clip, redact } from '../common/redact.ts';
+import { messageOf } from '../common/usage-error.ts';
 import { type Asker, COMMANDS, type Job } from '../jobs/job.ts';
-import { ACTIONS, type Message, say } from '../messages/blocks.ts';
-import { isResponseUrl } from '../slack/respond.ts';
-import { isSameSecret, isTimely, sign } from '../slack/signature.ts';
-import { type Answer, failure, MOST_BODY_BYTES, TOO_LARGE } from './answer.ts';
+import { ACTIONS, type Message, say } from '../slack/blocks.ts';
+import { isResponseUrl } from '../slack/respond.io.ts';
 import type { Host } from './host.ts';
+import { failure, MOST_BODY_BYTES, type RouteResult, TOO_LARGE } from './result.ts';
+import { isSameSecret, isTimely, sign } from './signature.ts';
 
 export interface SlackRequest {
   /** With names in lower case. */
@@ -79,7 +79,7 @@ async function onClick(host: Host, payload: unknown, id: string): Promise<void> 
   if (!(await queued(host, { kind: 'click', asker, action, value }))) throw new Error('The click could not be queued.');
 }
 
-async function onRequest(host: Host, request: SlackRequest): Promise<Answer> {
+async function onRequest(host: Host, request: SlackRequest): Promise<RouteResult> {
   const { body } = request;
   if (body.length > MOST_BODY_BYTES) return TOO_LARGE;
   if (!(await isSigned(host, request)))
@@ -94,6 +94,6 @@ async function onRequest(host: Host, request: SlackRequest): Promise<Answer> {
 }
 
 /** Checks the signature, queues the work and answers. It waits for neither Gemini nor Slack. */
-export function slackRoute(host: Host, request: SlackRequest): Promise<Answer> {
+export function slackRoute(host: Host, request: SlackRequest): Promise<RouteResult> {
   return onRequest(host, request).catch((error) => failure(host, error));
 }

@@ -1,6 +1,6 @@
-import type { Scope } from '../core/fleet.ts';
-import type { Sighting } from '../core/traffic.ts';
-import type { ActionId, Message } from '../messages/blocks.ts';
+import type { ActionId, Message } from '../slack/blocks.ts';
+import type { Scope } from '../targets/fleet.ts';
+import type { ReportedCalls } from '../usage/traffic.ts';
 
 /** Someone waiting for an answer in Slack. */
 export interface Asker {
@@ -25,7 +25,7 @@ export type Job =
   | { kind: 'click'; asker: Asker; action: ActionId; value: string }
   | { kind: 'check'; asker: Asker; targets: string[]; force: boolean; askedAt: number }
   | { kind: 'answer'; url: string; message: Message }
-  | { kind: 'observe'; id: string; target: string; sightings: Sighting[] };
+  | { kind: 'observe'; id: string; target: string; sightings: ReportedCalls[] };
 
 export type JobOf<Kind extends Job['kind']> = Extract<Job, { kind: Kind }>;
 

@@ -1,15 +1,15 @@
-import { answer } from './answer.ts';
-import { check } from './check.ts';
-import { click } from './click.ts';
-import { command } from './command.ts';
+import { answer } from '../commands/answer.io.ts';
+import { check } from '../commands/check.io.ts';
+import { click } from '../commands/click.io.ts';
+import { command } from '../commands/command.io.ts';
+import { notify } from '../notifications/notify.io.ts';
+import { post } from '../notifications/post.io.ts';
+import { summarise } from '../notifications/summary.io.ts';
+import { probe } from '../probing/probe.io.ts';
+import { report } from '../report/report.io.ts';
+import { observe } from '../usage/observe.io.ts';
 import type { Job, JobOf, Queued } from './job.ts';
-import { notify } from './notify.ts';
-import { observe } from './observe.ts';
-import { post } from './post.ts';
-import { probe } from './probe.ts';
-import { report } from './report.ts';
 import type { Context, Runtime } from './runtime.ts';
-import { summarise } from './summary.ts';
 import { sweep } from './sweep.ts';
 
 type Runner<J extends Job> = (context: Context, job: J) => Promise<void>;

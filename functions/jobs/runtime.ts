@@ -1,14 +1,14 @@
-import type { Cause } from '../core/causes.ts';
-import type { Fleet, Target } from '../core/fleet.ts';
-import { SECOND } from '../core/time.ts';
+import { SECOND } from '../common/time.ts';
+import type { Cause } from '../detection/causes.ts';
 import type { Chat } from '../slack/chat.ts';
 import type { Item } from '../store/collection.ts';
-import type { Told } from '../store/records.ts';
+import type { Announcement } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
+import type { Fleet, Target } from '../targets/fleet.ts';
 import type { Job, Queue } from './job.ts';
 
 export type LogEvent =
-  | (Told & { channel: string })
+  | (Announcement & { channel: string })
   | { event: 'refusal'; target: string; cause: Cause; status: number | null }
   | { event: 'unconfirmed'; target: string; cause: Cause }
   | { event: 'tick'; due: number; undelivered: number }

@@ -1,5 +1,5 @@
-import type { Scope } from '../core/fleet.ts';
 import { ONLY } from '../store/store.ts';
+import type { Scope } from '../targets/fleet.ts';
 import type { Job, JobOf } from './job.ts';
 import type { Context } from './runtime.ts';
 

@@ -1,10 +1,10 @@
-import type { Scope } from '../core/fleet.ts';
-import { STALE_TICK_MS } from '../core/standing.ts';
-import { HOUR, MINUTE, type Period, SECOND, WEEK } from '../core/time.ts';
-import { messageOf } from '../core/usage-error.ts';
+import { HOUR, MINUTE, type Period, SECOND, WEEK } from '../common/time.ts';
+import { messageOf } from '../common/usage-error.ts';
 import type { TickRecord } from '../store/records.ts';
 import { ONLY } from '../store/store.ts';
 import type { Due, Key } from '../store/table.ts';
+import type { Scope } from '../targets/fleet.ts';
+import { STALE_TICK_MS } from '../targets/status.ts';
 import type { Job, Queued } from './job.ts';
 import type { Runtime } from './runtime.ts';
 

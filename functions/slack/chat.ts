@@ -1,4 +1,4 @@
-import type { Message } from '../messages/blocks.ts';
+import type { Message } from './blocks.ts';
 
 export type Sent =
   | { ok: true; channel: string; ts: string }

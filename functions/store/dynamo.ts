@@ -9,8 +9,8 @@ import {
   type QueryCommandInput,
 } from '@aws-sdk/client-dynamodb';
 import { BOUNDED } from '../aws/client-config.ts';
-import { SECOND } from '../core/time.ts';
-import { UsageError } from '../core/usage-error.ts';
+import { SECOND } from '../common/time.ts';
+import { UsageError } from '../common/usage-error.ts';
 import { DUE_INDEX, FORMAT, TTL_ATTRIBUTE } from './layout.ts';
 import type { Due, Key, Range, Row, Table } from './table.ts';
 

@@ -1,9 +1,9 @@
-import type { Cause } from '../core/causes.ts';
-import type { Evidence } from '../core/evidence.ts';
-import type { Scope } from '../core/fleet.ts';
-import type { Period } from '../core/time.ts';
-import type { Incident } from '../core/watch/model.ts';
-import type { Message } from '../messages/blocks.ts';
+import type { Period } from '../common/time.ts';
+import type { Cause } from '../detection/causes.ts';
+import type { Evidence } from '../detection/observation.ts';
+import type { Incident } from '../incidents/model.ts';
+import type { Message } from '../slack/blocks.ts';
+import type { Scope } from '../targets/fleet.ts';
 
 /** One request and what it met. Nothing in it holds a key. */
 export interface ProbeRecord extends Evidence {
@@ -25,7 +25,7 @@ export function toRecord(scope: Scope, incident: Incident): IncidentRecord {
 }
 
 /** What was said in Slack, for the log and for `simulate`. */
-export type Told =
+export type Announcement =
   | { event: 'alert' | 'update'; targets: string[]; cause: Cause; recoveryAt: number | null }
   | { event: 'resolved'; targets: string[] }
   | { event: 'report'; report: object }
@@ -36,7 +36,7 @@ export interface Post {
   channel: string;
   /** `null` once it is sent. */
   message: Message | null;
-  told: Told | null;
+  told: Announcement | null;
   leaseUntil: number;
 }
 

@@ -7,7 +7,7 @@ import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { METRIC } from '../../functions/aws/metrics.ts';
-import type { Config } from '../../functions/core/fleet.ts';
+import type { Config } from '../../functions/targets/fleet.ts';
 
 /** Watches the watcher, through CloudWatch and SNS alone: none of it needs our Lambdas or Slack to work. */
 export class Alarms extends Construct {

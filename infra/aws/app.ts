@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { Annotations, App, CfnOutput, Stack } from 'aws-cdk-lib';
-import { UsageError } from '../../functions/core/usage-error.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import { CONFIG_NAME, findConfig, loadConfig } from '../local/config-file.ts';
 import { QuotaCanary } from './quota-canary.ts';
 

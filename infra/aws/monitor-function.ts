@@ -7,8 +7,8 @@ import { Architecture, Code, Function as Lambda, LoggingFormat, Runtime, SystemL
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { CONFIG_FILE, type Environment } from '../../functions/aws/environment.ts';
-import { MEMORY_MB } from '../../functions/core/cost.ts';
-import type { Config } from '../../functions/core/fleet.ts';
+import { MEMORY_MB } from '../../functions/planning/cost.ts';
+import type { Config } from '../../functions/targets/fleet.ts';
 
 export type Part = keyof typeof MEMORY_MB;
 

@@ -1,7 +1,7 @@
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { BOUNDED } from '../../functions/aws/client-config.ts';
 import { type Deployment, deploymentPath } from '../../functions/aws/parameters.ts';
-import { messageOf, UsageError } from '../../functions/core/usage-error.ts';
+import { messageOf, UsageError } from '../../functions/common/usage-error.ts';
 
 // The user's own AWS account, reached with the usual profile or variables.
 

@@ -1,19 +1,19 @@
 import pLimit from 'p-limit';
+import { type Checked, checkedBlocks, metadataOnlyNote } from '../../functions/commands/messages/check.ts';
+import { ambiguous } from '../../functions/commands/messages/help.ts';
+import { unique } from '../../functions/common/lists.ts';
+import { iso } from '../../functions/common/time.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import { parseConfig } from '../../functions/config/parse.ts';
 import { MODEL_ID, readModel } from '../../functions/config/values.ts';
-import type { Target } from '../../functions/core/fleet.ts';
-import { unique } from '../../functions/core/lists.ts';
-import { isOneThing, matchTargets } from '../../functions/core/names.ts';
-import { expectedRecovery } from '../../functions/core/recovery.ts';
-import { plainVerdict } from '../../functions/core/reply/classify.ts';
-import { iso } from '../../functions/core/time.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
-import { freeCall, probeCall } from '../../functions/gemini/request.ts';
-import { send } from '../../functions/gemini/send.ts';
-import { section } from '../../functions/messages/blocks.ts';
-import { type Checked, checkedBlocks, freeOnlyNote } from '../../functions/messages/check.ts';
-import { ambiguous } from '../../functions/messages/help.ts';
-import { counted } from '../../functions/messages/text.ts';
+import { send } from '../../functions/probing/send.io.ts';
+import { metadataRequest, probeRequest } from '../../functions/providers/developer-api/requests.ts';
+import { expectedRecovery } from '../../functions/providers/developer-api/resets.ts';
+import { plainVerdict } from '../../functions/providers/replies/classify.ts';
+import { section } from '../../functions/slack/blocks.ts';
+import { counted } from '../../functions/slack/text.ts';
+import type { Target } from '../../functions/targets/fleet.ts';
+import { isOneThing, matchTargets } from '../../functions/targets/names.ts';
 import { findConfig, loadConfig } from '../local/config-file.ts';
 import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
 import { EXIT } from './exit.ts';
@@ -51,17 +51,21 @@ function chosen(all: Target[], names: string[]): Target[] {
 async function checkOne(target: Target, key: string | undefined): Promise<Result> {
   const at = network.now();
   if (!key) return { ...plainVerdict('auth', missingKey(target)), target, at, status: null, latencyMs: null };
-  const { verdict, status, latencyMs } = await send(network, target.probe ? probeCall(target) : freeCall(target), key);
+  const { verdict, status, latencyMs } = await send(
+    network,
+    target.probe ? probeRequest(target) : metadataRequest(target),
+    key,
+  );
   return { ...verdict, target, at, status, latencyMs };
 }
 
-function isOnlyFree({ target, cause }: Result): boolean {
+function isMetadataOnly({ target, cause }: Result): boolean {
   return !target.probe && cause === 'ok';
 }
 
 function toJson(result: Result): object {
   const { target, basis, status, limit, retryAfterSeconds, latencyMs, message } = result;
-  const cause = isOnlyFree(result) ? null : result.cause;
+  const cause = isMetadataOnly(result) ? null : result.cause;
   const recoveryAt = iso(expectedRecovery(result));
   return {
     project: target.project,
@@ -79,8 +83,8 @@ function toJson(result: Result): object {
 
 function toText(result: Result): string {
   const zone = localZone();
-  const blocks = isOnlyFree(result)
-    ? section(`⚪ ${freeOnlyNote(result.target)}`)
+  const blocks = isMetadataOnly(result)
+    ? section(`⚪ ${metadataOnlyNote(result.target)}`)
     : checkedBlocks(result.target, result, zone);
   return render({ text: '', blocks }, zone) + (result.cause === 'ok' ? '' : '\n');
 }

@@ -1,4 +1,4 @@
-import { counted } from '../../functions/messages/text.ts';
+import { counted } from '../../functions/slack/text.ts';
 import { startDatabase } from '../local/database.ts';
 import { localZone, print, wrapped } from '../local/terminal.ts';
 import { MessageLog } from '../local/terminal-chat.ts';

@@ -1,6 +1,6 @@
-import { counted } from '../../functions/messages/text.ts';
+import { counted } from '../../functions/slack/text.ts';
 import { print, printJson, wrapped } from '../local/terminal.ts';
-import { type Finding, passed, skipped } from './doctor/finding.ts';
+import { type Checkup, passed, skipped } from './doctor/checkup.ts';
 import { examineGemini } from './doctor/gemini.ts';
 import { examineSlack } from './doctor/slack.ts';
 import { EXIT } from './exit.ts';
@@ -8,7 +8,7 @@ import { loadFleet, type Options } from './setup.ts';
 
 const MARKS = { passed: '✓', failed: '✗', skipped: '–' };
 
-function toText({ result, check, detail, fix }: Finding): string {
+function toText({ result, check, detail, fix }: Checkup): string {
   return wrapped(`${MARKS[result]} ${check}: ${detail}`) + (fix ? `\n${wrapped(`Fix: ${fix}`, '    ')}` : '');
 }
 
@@ -22,8 +22,8 @@ export async function doctor(options: Options & { deployed?: boolean; testAlert?
       ? (await import('./doctor/stack.ts')).examineStack(fleet)
       : skipped('Stack', 'not checked; add --deployed.'),
   ]);
-  const findings = parts.flat();
-  if (findings.some(({ result }) => result === 'failed')) process.exitCode = EXIT.failing;
-  if (options.json) printJson(findings);
-  else print(findings.map(toText).join('\n'));
+  const checkups = parts.flat();
+  if (checkups.some(({ result }) => result === 'failed')) process.exitCode = EXIT.failing;
+  if (options.json) printJson(checkups);
+  else print(checkups.map(toText).join('\n'));
 }

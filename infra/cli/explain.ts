@@ -1,9 +1,9 @@
-import { redactVerdict } from '../../functions/core/evidence.ts';
-import { expectedRecovery } from '../../functions/core/recovery.ts';
-import { classifyPasted } from '../../functions/core/reply/classify.ts';
-import { iso } from '../../functions/core/time.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
-import { explanation } from '../../functions/messages/finding.ts';
+import { explanation } from '../../functions/commands/messages/explanation.ts';
+import { iso } from '../../functions/common/time.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
+import { redactVerdict } from '../../functions/detection/observation.ts';
+import { expectedRecovery } from '../../functions/providers/developer-api/resets.ts';
+import { classifyPasted } from '../../functions/providers/replies/classify.ts';
 import { decode, readText, tooLarge } from '../local/files.ts';
 import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
 

@@ -1,11 +1,11 @@
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
 import { DateTime } from 'luxon';
-import { type Fleet, formerTarget, type Target } from '../../functions/core/fleet.ts';
-import { iso, MINUTE } from '../../functions/core/time.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
-import { incidentsSince, spansByTarget } from '../../functions/jobs/read.ts';
+import { iso, MINUTE } from '../../functions/common/time.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import type { Store } from '../../functions/store/store.ts';
+import { type Fleet, formerTarget, type Target } from '../../functions/targets/fleet.ts';
+import { incidentsSince, spansByTarget } from '../../functions/targets/read.io.ts';
 import { named } from './names.ts';
 import { loadFleet } from './setup.ts';
 import { reading, type SourceOptions } from './source.ts';

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { stringify } from 'yaml';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import { parseConfig } from '../../functions/config/parse.ts';
 import { baseUrl as baseUrlType } from '../../functions/config/values.ts';
-import type { Config } from '../../functions/core/fleet.ts';
-import { requestsPerDay } from '../../functions/core/limits.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
-import { counted, listed } from '../../functions/messages/text.ts';
+import { counted, listed } from '../../functions/slack/text.ts';
+import type { Config } from '../../functions/targets/fleet.ts';
+import { requestsPerDay } from '../../functions/targets/limits.ts';
 import { CONFIG_NAME, findConfig } from '../local/config-file.ts';
 import { writeText } from '../local/files.ts';
 import { print, wrapped } from '../local/terminal.ts';

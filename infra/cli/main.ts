@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { redact } from '../../functions/core/redact.ts';
-import { messageOf, UsageError } from '../../functions/core/usage-error.ts';
+import { redact } from '../../functions/common/redact.ts';
+import { messageOf, UsageError } from '../../functions/common/usage-error.ts';
 import { EXIT } from './exit.ts';
 
 // Each command is imported only when it runs, so that `explain` never loads the AWS SDK.

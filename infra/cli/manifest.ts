@@ -1,4 +1,4 @@
-import { UsageError } from '../../functions/core/usage-error.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import { printJson } from '../local/terminal.ts';
 
 /** The monitor's address, with or without its `/slack`. */

@@ -1,8 +1,8 @@
-import type { Target } from '../../functions/core/fleet.ts';
-import { matchTargets, suggestTargets } from '../../functions/core/names.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
-import type { Message } from '../../functions/messages/blocks.ts';
-import { noMatch } from '../../functions/messages/help.ts';
+import { noMatch } from '../../functions/commands/messages/help.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
+import type { Message } from '../../functions/slack/blocks.ts';
+import type { Target } from '../../functions/targets/fleet.ts';
+import { matchTargets, suggestTargets } from '../../functions/targets/names.ts';
 import { plain } from '../local/terminal.ts';
 
 export function usageError({ text }: Message): UsageError {

@@ -1,9 +1,9 @@
-import { SMALLEST_CONFIRMING_BUDGET } from '../../functions/core/budget.ts';
-import { monthlyAwsCost, monthlyGeminiCost, monthlyUsage } from '../../functions/core/cost.ts';
-import { sum } from '../../functions/core/numbers.ts';
-import { type Plan, planFor } from '../../functions/core/plan.ts';
-import { SECOND } from '../../functions/core/time.ts';
-import { duration, listed, number } from '../../functions/messages/text.ts';
+import { sum } from '../../functions/common/numbers.ts';
+import { SECOND } from '../../functions/common/time.ts';
+import { monthlyAwsCost, monthlyGeminiCost, monthlyUsage } from '../../functions/planning/cost.ts';
+import { planFor, type TargetPlan } from '../../functions/planning/plan.ts';
+import { SMALLEST_CONFIRMING_BUDGET } from '../../functions/probing/budget.ts';
+import { duration, listed, number } from '../../functions/slack/text.ts';
 import { print, printJson, wrapped } from '../local/terminal.ts';
 import { loadFleet, type Options } from './setup.ts';
 import { columns } from './table.ts';
@@ -16,7 +16,7 @@ function cents(dollars: number): number {
   return Number(dollars.toFixed(2));
 }
 
-function toJson({ target, budget, minuteCap, intervalMs, noticeMs, tooSmall }: Plan): object {
+function toJson({ target, budget, minuteCap, intervalMs, noticeMs, tooSmall }: TargetPlan): object {
   const secondsToNotice = Object.fromEntries(Object.entries(noticeMs).map(([fault, ms]) => [fault, seconds(ms)]));
   return {
     project: target.project,
@@ -29,7 +29,7 @@ function toJson({ target, budget, minuteCap, intervalMs, noticeMs, tooSmall }: P
   };
 }
 
-function toRow({ target, budget, intervalMs, noticeMs }: Plan): string[] {
+function toRow({ target, budget, intervalMs, noticeMs }: TargetPlan): string[] {
   const time = (ms: number | null): string => (ms === null ? '–' : duration(ms));
   const limit = typeof target.rpd === 'number' ? number(target.rpd) : target.rpd;
   return [
@@ -40,8 +40,8 @@ function toRow({ target, budget, intervalMs, noticeMs }: Plan): string[] {
   ];
 }
 
-function notes(plans: Plan[]): string[] {
-  const note = (applies: (plan: Plan) => boolean, words: string): string[] => {
+function notes(plans: TargetPlan[]): string[] {
+  const note = (applies: (plan: TargetPlan) => boolean, words: string): string[] => {
     const names = plans.filter(applies).map(({ target }) => target.id);
     return names.length > 0 ? [`• ${listed(names)}: ${words}`] : [];
   };

@@ -1,8 +1,8 @@
-import { UsageError } from '../../functions/core/usage-error.ts';
-import { readReport, readWeekChoice } from '../../functions/jobs/report.ts';
-import { reportJson } from '../../functions/messages/report/json.ts';
-import { reportPage } from '../../functions/messages/report/page.ts';
-import { reportMessage } from '../../functions/messages/report/slack.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
+import { reportJson } from '../../functions/report/formats/json.ts';
+import { reportPage } from '../../functions/report/formats/page.ts';
+import { reportMessage } from '../../functions/report/formats/slack.ts';
+import { readReport, readWeekChoice } from '../../functions/report/report.io.ts';
 import { writeText } from '../local/files.ts';
 import { print, printJson, remark, render } from '../local/terminal.ts';
 import { loadFleet } from './setup.ts';

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
-import type { Fleet } from '../../functions/core/fleet.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import type { LogEvent } from '../../functions/jobs/runtime.ts';
-import { WORDING } from '../../functions/messages/causes.ts';
-import { counted, listed, localTime } from '../../functions/messages/text.ts';
+import { WORDING } from '../../functions/notifications/messages/causes.ts';
 import type { Chat } from '../../functions/slack/chat.ts';
-import { SlackChat } from '../../functions/slack/web.ts';
+import { counted, listed, localTime } from '../../functions/slack/text.ts';
+import { SlackChat } from '../../functions/slack/web.io.ts';
+import type { Fleet } from '../../functions/targets/fleet.ts';
 import { requireChannels } from '../local/config-file.ts';
 import { openDataFolder } from '../local/data-folder.ts';
 import { keepExpiring } from '../local/expiry.ts';

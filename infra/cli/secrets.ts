@@ -1,8 +1,8 @@
 import { PutParameterCommand } from '@aws-sdk/client-ssm';
 import { secretPath } from '../../functions/aws/parameters.ts';
-import { type Fleet, tokenName } from '../../functions/core/fleet.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
-import { listed } from '../../functions/messages/text.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
+import { listed } from '../../functions/slack/text.ts';
+import { type Fleet, tokenName } from '../../functions/targets/fleet.ts';
 import { print } from '../local/terminal.ts';
 import { onAws, ssmClient } from './account.ts';
 import { keyFor, loadFleet, type Options, projectsOf } from './setup.ts';

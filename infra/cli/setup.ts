@@ -1,10 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'dotenv';
-import { Fleet, type Target } from '../../functions/core/fleet.ts';
-import { unique } from '../../functions/core/lists.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
+import { unique } from '../../functions/common/lists.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import { keyOf } from '../../functions/jobs/runtime.ts';
+import { Fleet, type Target } from '../../functions/targets/fleet.ts';
 import { loadConfig } from '../local/config-file.ts';
 import { readText } from '../local/files.ts';
 

@@ -1,8 +1,8 @@
-import { quantile } from '../../functions/core/numbers.ts';
-import { iso } from '../../functions/core/time.ts';
-import { WORDING } from '../../functions/messages/causes.ts';
-import type { ReportJson } from '../../functions/messages/report/json.ts';
-import { counted, duration, listed, localTime } from '../../functions/messages/text.ts';
+import { quantile } from '../../functions/common/numbers.ts';
+import { iso } from '../../functions/common/time.ts';
+import { WORDING } from '../../functions/notifications/messages/causes.ts';
+import type { ReportJson } from '../../functions/report/formats/json.ts';
+import { counted, duration, listed, localTime } from '../../functions/slack/text.ts';
 import { readText } from '../local/files.ts';
 import { print } from '../local/terminal.ts';
 import { parseScenario, type Scenario } from '../sandbox/scenario.ts';

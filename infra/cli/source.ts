@@ -1,7 +1,7 @@
-import type { Fleet } from '../../functions/core/fleet.ts';
-import type { Reader } from '../../functions/jobs/read.ts';
 import { DynamoTable, dynamoClient } from '../../functions/store/dynamo.ts';
 import { openStore, type Store } from '../../functions/store/store.ts';
+import type { Fleet } from '../../functions/targets/fleet.ts';
+import type { Reader } from '../../functions/targets/read.io.ts';
 import { openDataFolder } from '../local/data-folder.ts';
 import { onAws, readDeployment } from './account.ts';
 import { network, type Options } from './setup.ts';

@@ -1,15 +1,15 @@
-import { muteOf } from '../../functions/core/audience.ts';
-import { byCondition } from '../../functions/core/standing.ts';
-import { iso } from '../../functions/core/time.ts';
-import { readStatus } from '../../functions/jobs/read.ts';
-import { type StatusView, statusMessage } from '../../functions/messages/status.ts';
+import { type StatusView, statusMessage } from '../../functions/commands/messages/status.ts';
+import { iso } from '../../functions/common/time.ts';
+import { muteOf } from '../../functions/notifications/audience.ts';
+import { readStatus } from '../../functions/targets/read.io.ts';
+import { byCondition } from '../../functions/targets/status.ts';
 import { localZone, print, printJson, render } from '../local/terminal.ts';
 import { named } from './names.ts';
 import { loadFleet } from './setup.ts';
 import { reading, type SourceOptions } from './source.ts';
 
-function toJson({ standings, mutes, now }: StatusView): object[] {
-  return standings
+function toJson({ statuses, mutes, now }: StatusView): object[] {
+  return statuses
     .toSorted(byCondition)
     .map(({ target, condition, cause, since, knownAt, recoveryAt, incident, probesLeft, budget }) => ({
       project: target.project,

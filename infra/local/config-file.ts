@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import { MOST_CONFIG_BYTES, parseConfig } from '../../functions/config/parse.ts';
-import { type Config, NO_CHANNEL } from '../../functions/core/fleet.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
+import { type Config, NO_CHANNEL } from '../../functions/targets/fleet.ts';
 import { readText } from './files.ts';
 
 export const CONFIG_NAME = 'quota-canary.yaml';

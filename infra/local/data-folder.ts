@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Level } from 'level';
-import { dig } from '../../functions/core/reply/flatten.ts';
-import { messageOf, UsageError } from '../../functions/core/usage-error.ts';
+import { dig } from '../../functions/common/json.ts';
+import { messageOf, UsageError } from '../../functions/common/usage-error.ts';
 import { connect, type Database, startDatabase } from './database.ts';
 
 interface Holder {

@@ -1,6 +1,6 @@
 import { DeleteItemCommand, type DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
-import { HOUR, MINUTE, SECOND } from '../../functions/core/time.ts';
-import { messageOf } from '../../functions/core/usage-error.ts';
+import { HOUR, MINUTE, SECOND } from '../../functions/common/time.ts';
+import { messageOf } from '../../functions/common/usage-error.ts';
 import { TTL_ATTRIBUTE } from '../../functions/store/layout.ts';
 import { TABLE_NAME } from './database.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { UsageError } from '../../functions/core/usage-error.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file or folder',

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { UsageError } from '../../functions/core/usage-error.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 
 export interface Listening {
   url: string;

@@ -1,7 +1,6 @@
-import type { Fleet } from '../../functions/core/fleet.ts';
-import { redact } from '../../functions/core/redact.ts';
-import { MINUTE } from '../../functions/core/time.ts';
-import { messageOf } from '../../functions/core/usage-error.ts';
+import { redact } from '../../functions/common/redact.ts';
+import { MINUTE } from '../../functions/common/time.ts';
+import { messageOf } from '../../functions/common/usage-error.ts';
 import { createApp } from '../../functions/http/app.ts';
 import { runJob } from '../../functions/jobs/run-job.ts';
 import type { LogEvent, Runtime } from '../../functions/jobs/runtime.ts';
@@ -9,6 +8,7 @@ import { tick } from '../../functions/jobs/tick.ts';
 import type { Chat } from '../../functions/slack/chat.ts';
 import { openStore } from '../../functions/store/store.ts';
 import type { Table } from '../../functions/store/table.ts';
+import type { Fleet } from '../../functions/targets/fleet.ts';
 import type { Listening } from './listen.ts';
 import { serve } from './serve.ts';
 import { TimerQueue } from './timer-queue.ts';

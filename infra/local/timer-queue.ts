@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { SECOND } from '../../functions/core/time.ts';
+import { SECOND } from '../../functions/common/time.ts';
 import { laneOf, type Queue, type Queued } from '../../functions/jobs/job.ts';
 
 const ATTEMPTS = 5;

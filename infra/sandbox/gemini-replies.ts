@@ -1,8 +1,8 @@
-import type { Cause } from '../../functions/core/causes.ts';
-import type { Target } from '../../functions/core/fleet.ts';
-import { MINUTE, SECOND, startOfMinute } from '../../functions/core/time.ts';
+import { MINUTE, SECOND, startOfMinute } from '../../functions/common/time.ts';
+import type { Cause } from '../../functions/detection/causes.ts';
+import type { Target } from '../../functions/targets/fleet.ts';
+import type { Met } from './fault-injector.ts';
 import type { Canned } from './stand-in.ts';
-import type { Met } from './weather.ts';
 
 export type Subject = Pick<Target, 'model' | 'rpd' | 'rpm' | 'tpm'>;
 

@@ -1,9 +1,9 @@
-import { isFreeToCheck, type Outcome } from '../../functions/core/causes.ts';
-import type { Fleet } from '../../functions/core/fleet.ts';
-import { dig, parseJson } from '../../functions/core/reply/flatten.ts';
+import { dig, parseJson } from '../../functions/common/json.ts';
+import { isSeenByMetadataCheck, type Outcome } from '../../functions/detection/causes.ts';
+import type { Fleet } from '../../functions/targets/fleet.ts';
+import type { Fault, FaultInjector } from './fault-injector.ts';
 import { refusalFor, successFor } from './gemini-replies.ts';
 import type { StandIn } from './stand-in.ts';
-import type { Fault, Weather } from './weather.ts';
 
 /** A request that could spend quota, and the cause that its reply shows. */
 export interface Spent {
@@ -20,13 +20,13 @@ export function sandboxKey(project: string): string {
 }
 
 /** `models.get` answers 200 through every fault but these. */
-function stopsFreeCalls({ cause }: Fault): boolean {
-  return isFreeToCheck(cause) || cause === 'unreachable';
+function stopsMetadataChecks({ cause }: Fault): boolean {
+  return isSeenByMetadataCheck(cause) || cause === 'unreachable';
 }
 
 export function geminiStandIn(
   fleet: Fleet,
-  weather: Weather,
+  injector: FaultInjector,
   now: () => number,
   onSpent: (spent: Spent) => void,
 ): StandIn {
@@ -49,16 +49,21 @@ export function geminiStandIn(
       return { status: 200, body: { models } };
     }
     if (!target) return refusalFor({ cause: 'model_not_found' }, subject, key, at);
-    const isFree = method === 'GET';
-    const met = isFree ? weather.faultAt(target, at, stopsFreeCalls) : weather.meet(target, at);
+    const isMetadataCheck = method === 'GET';
+    const met = isMetadataCheck ? injector.faultAt(target, at, stopsMetadataChecks) : injector.meet(target, at);
     const refusal = met && refusalFor(met, target, key, at);
-    if (!isFree)
+    if (!isMetadataCheck)
       onSpent({
         at,
         target: target.id,
         cause: met?.bare && refusal?.status === 429 ? 'unknown_429' : (met?.cause ?? 'ok'),
       });
     if (met?.cause === 'unreachable') throw new TypeError('fetch failed', { cause: { code: 'ECONNRESET' } });
-    return refusal ?? { status: 200, body: isFree ? { name: `models/${model}` } : successFor(path, model, ++served) };
+    return (
+      refusal ?? {
+        status: 200,
+        body: isMetadataCheck ? { name: `models/${model}` } : successFor(path, model, ++served),
+      }
+    );
   };
 }

@@ -1,13 +1,13 @@
 import * as z from 'zod';
+import { sum } from '../../functions/common/numbers.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
 import { parseYaml } from '../../functions/config/document.ts';
 import { checkConfig, refuse } from '../../functions/config/parse.ts';
 import { mapping } from '../../functions/config/schema.ts';
 import { flag, label, model, oneOf, typed } from '../../functions/config/values.ts';
-import { dailyBudget } from '../../functions/core/budget.ts';
-import { CAUSES } from '../../functions/core/causes.ts';
-import { sum } from '../../functions/core/numbers.ts';
-import { UsageError } from '../../functions/core/usage-error.ts';
-import { hits } from './weather.ts';
+import { CAUSES } from '../../functions/detection/causes.ts';
+import { dailyBudget } from '../../functions/probing/budget.ts';
+import { hits } from './fault-injector.ts';
 import type { Setting } from './world.ts';
 
 export interface Scenario extends Setting {
@@ -18,7 +18,7 @@ const MOST_HOURS = 24 * 100;
 const MOST_FAULTS = 10_000;
 /** A few minutes' work, and under a gigabyte. */
 const MOST_REQUESTS = 1_000_000;
-const FREE_CHECKS_A_DAY = 100;
+const METADATA_CHECKS_A_DAY = 100;
 
 function between(least: number, most: number): z.ZodType<number> {
   return typed(`a number from ${least} to ${most}`, (text) =>
@@ -71,7 +71,8 @@ export function parseScenario(text: string, file: string): Scenario {
     refuse(file, [
       { line: yaml.lineOf(path), path, message: 'names a project or model that the config does not have' },
     ]);
-  const requests = (sum(config.targets.map((target) => Math.max(FREE_CHECKS_A_DAY, dailyBudget(target)))) * hours) / 24;
+  const requests =
+    (sum(config.targets.map((target) => Math.max(METADATA_CHECKS_A_DAY, dailyBudget(target)))) * hours) / 24;
   if (requests > MOST_REQUESTS)
     throw new UsageError(`${file} would take over a million requests to play. Use fewer hours or targets.`);
   return { config, start, hours, seed, faults, noise: { overloaded: noise?.overloaded ?? 0, rpm: noise?.rpm ?? 0 } };

@@ -1,8 +1,8 @@
-import { familyOf } from '../../functions/core/causes.ts';
-import { MINUTE } from '../../functions/core/time.ts';
+import { MINUTE } from '../../functions/common/time.ts';
+import { familyOf } from '../../functions/detection/causes.ts';
+import { type Fault, hits } from './fault-injector.ts';
 import type { Scenario } from './scenario.ts';
 import type { Moment } from './simulate.ts';
-import { type Fault, hits } from './weather.ts';
 
 /** How one of a scenario's faults was handled. */
 export interface FaultScore {

@@ -1,5 +1,5 @@
-import type { Cause, Outcome } from '../../functions/core/causes.ts';
-import { HOUR } from '../../functions/core/time.ts';
+import { HOUR } from '../../functions/common/time.ts';
+import type { Cause, Outcome } from '../../functions/detection/causes.ts';
 import type { Scenario } from './scenario.ts';
 import { World, type WorldEvent } from './world.ts';
 

@@ -1,6 +1,6 @@
-import { parseJson } from '../../functions/core/reply/flatten.ts';
-import { MINUTE, SECOND } from '../../functions/core/time.ts';
-import type { Block, Message } from '../../functions/messages/blocks.ts';
+import { parseJson } from '../../functions/common/json.ts';
+import { MINUTE, SECOND } from '../../functions/common/time.ts';
+import type { Block, Message } from '../../functions/slack/blocks.ts';
 import { blockProblem } from './block-kit.ts';
 import type { Canned, Incoming, StandIn } from './stand-in.ts';
 

@@ -1,18 +1,18 @@
-import { type Config, Fleet, NO_CHANNEL, tokenName } from '../../functions/core/fleet.ts';
-import { MINUTE, SECOND } from '../../functions/core/time.ts';
+import { MINUTE, SECOND } from '../../functions/common/time.ts';
 import type { Queued } from '../../functions/jobs/job.ts';
 import { runJob } from '../../functions/jobs/run-job.ts';
 import type { LogEvent, Page, Runtime } from '../../functions/jobs/runtime.ts';
 import { tick } from '../../functions/jobs/tick.ts';
-import { SlackChat } from '../../functions/slack/web.ts';
+import { SlackChat } from '../../functions/slack/web.io.ts';
 import { openStore } from '../../functions/store/store.ts';
 import type { Table } from '../../functions/store/table.ts';
+import { type Config, Fleet, NO_CHANNEL, tokenName } from '../../functions/targets/fleet.ts';
 import { VirtualClock } from './clock.ts';
+import { type Fault, FaultInjector, type Noise } from './fault-injector.ts';
 import { geminiStandIn, type Spent, sandboxKey } from './gemini.ts';
 import { MemoryTable } from './memory-table.ts';
 import { SLACK_TOKEN, SlackStandIn } from './slack.ts';
 import { asFetch, type StandIn } from './stand-in.ts';
-import { type Fault, type Noise, Weather } from './weather.ts';
 
 export interface Setting {
   config: Config;
@@ -46,7 +46,7 @@ function sandboxed(config: Config): Config {
 /** The real jobs, on a virtual clock, between stand-ins for Gemini and Slack. Nothing leaves the process. */
 export class World {
   readonly clock: VirtualClock;
-  readonly weather: Weather;
+  readonly injector: FaultInjector;
   readonly slack: SlackStandIn;
   readonly secrets = new Map([['SLACK_SIGNING_SECRET', SIGNING_SECRET]]);
   readonly pages: Page[] = [];
@@ -57,7 +57,7 @@ export class World {
   constructor(setting: Setting, table: Table = new MemoryTable()) {
     this.clock = new VirtualClock(setting.start);
     const { now } = this.clock;
-    this.weather = new Weather(setting.faults, setting.noise, setting.seed);
+    this.injector = new FaultInjector(setting.faults, setting.noise, setting.seed);
     this.slack = new SlackStandIn(now);
     const network = asFetch((url, request) => {
       if (url === this.runtime.fleet.config.heartbeatUrl) return { status: 200, body: {} };
@@ -111,7 +111,7 @@ export class World {
   }
 
   #geminiFor(fleet: Fleet): StandIn {
-    return geminiStandIn(fleet, this.weather, this.clock.now, (spent) => this.onEvent({ event: 'probe', ...spent }));
+    return geminiStandIn(fleet, this.injector, this.clock.now, (spent) => this.onEvent({ event: 'probe', ...spent }));
   }
 
   #tickFrom(at: number): void {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { unique } from '../../functions/core/lists.ts';
-import { quantile, sum } from '../../functions/core/numbers.ts';
+import { unique } from '../../functions/common/lists.ts';
+import { quantile, sum } from '../../functions/common/numbers.ts';
 import { parseScenario } from '../../infra/sandbox/scenario.ts';
 import { score } from '../../infra/sandbox/score.ts';
 import { simulate } from '../../infra/sandbox/simulate.ts';

@@ -1,7 +1,7 @@
-import { evenIntervalMs } from '../../functions/core/budget.ts';
-import { HOUR, SECOND } from '../../functions/core/time.ts';
+import { HOUR, SECOND } from '../../functions/common/time.ts';
+import { evenIntervalMs } from '../../functions/probing/budget.ts';
+import { FaultInjector } from '../../infra/sandbox/fault-injector.ts';
 import { seededRandom } from '../../infra/sandbox/random.ts';
-import { Weather } from '../../infra/sandbox/weather.ts';
 
 // Models of other monitors' rules, not the programs themselves.
 export const BASELINES = {
@@ -13,7 +13,7 @@ export const BASELINES = {
 /** The timeline of a monitor that probes at a fixed interval. Its quick retries are free, which favours it. */
 export function runBaseline(rule, scenario, seed) {
   const random = seededRandom(seed);
-  const weather = new Weather(scenario.faults, scenario.noise, seed + 1);
+  const injector = new FaultInjector(scenario.faults, scenario.noise, seed + 1);
   const end = scenario.start + scenario.hours * HOUR;
   const moments = [];
   for (const target of scenario.config.targets.filter(({ probe }) => probe)) {
@@ -21,7 +21,7 @@ export function runBaseline(rule, scenario, seed) {
     let [down, against] = [false, 0];
     for (let slot = scenario.start + random() * intervalMs; slot < end; slot += intervalMs) {
       for (let at = Math.round(slot); ; at += rule.retryMs) {
-        const met = weather.meet(target, at);
+        const met = injector.meet(target, at);
         against = Boolean(met) === down ? 0 : against + 1;
         if (against === (down ? rule.successes : rule.failures)) {
           [down, against] = [!down, 0];

@@ -1,7 +1,7 @@
 import { createCanaryFetch } from '../../functions/client/index.ts';
-import { dollarsFor, MONTH_DAYS } from '../../functions/core/cost.ts';
-import { sum } from '../../functions/core/numbers.ts';
-import { DAY, MINUTE, SECOND, startOfMinute } from '../../functions/core/time.ts';
+import { sum } from '../../functions/common/numbers.ts';
+import { DAY, MINUTE, SECOND, startOfMinute } from '../../functions/common/time.ts';
+import { dollarsFor, MONTH_DAYS } from '../../functions/planning/cost.ts';
 import { Metered } from '../support/meter.ts';
 import { refusal } from '../support/replies.ts';
 import { at, FLASH, shop } from '../support/story.ts';
@@ -47,7 +47,7 @@ function limited(story, rpm) {
       : gemini(url, request);
   return () => {
     const cause =
-      story.weather.meet({ project: 'shop', model: FLASH }, story.clock.now())?.cause ?? (isFull() && 'rpm');
+      story.injector.meet({ project: 'shop', model: FLASH }, story.clock.now())?.cause ?? (isFull() && 'rpm');
     return cause && refusalNow(cause);
   };
 }

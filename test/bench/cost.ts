@@ -1,5 +1,5 @@
-import { monthlyAwsCost, monthlyUsage } from '../../functions/core/cost.ts';
-import { sum } from '../../functions/core/numbers.ts';
+import { sum } from '../../functions/common/numbers.ts';
+import { monthlyAwsCost, monthlyUsage } from '../../functions/planning/cost.ts';
 import { countedMonth } from '../support/meter.ts';
 import { configOf, FLASH, LITE, manyProjects, PAID } from '../support/story.ts';
 import { goal, show } from './show.ts';

@@ -1,12 +1,12 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { Fleet } from '../../functions/core/fleet.ts';
-import { quantile, sum } from '../../functions/core/numbers.ts';
-import { DAY, HOUR, WEEK } from '../../functions/core/time.ts';
-import { readReport } from '../../functions/jobs/report.ts';
-import { reportMessage } from '../../functions/messages/report/slack.ts';
+import { quantile, sum } from '../../functions/common/numbers.ts';
+import { DAY, HOUR, WEEK } from '../../functions/common/time.ts';
+import { reportMessage } from '../../functions/report/formats/slack.ts';
+import { readReport } from '../../functions/report/report.io.ts';
 import { openStore } from '../../functions/store/store.ts';
+import { Fleet } from '../../functions/targets/fleet.ts';
 import { startDatabase, TABLE_NAME } from '../../infra/local/database.ts';
 import { awsEnvironment, startAws } from '../support/aws.ts';
 import { Desk } from '../support/cli.ts';

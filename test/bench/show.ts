@@ -1,4 +1,4 @@
-import { sum } from '../../functions/core/numbers.ts';
+import { sum } from '../../functions/common/numbers.ts';
 import { columns } from '../../infra/cli/table.ts';
 
 export const mean = (values) => sum(values) / values.length;

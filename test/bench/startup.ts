@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { quantile } from '../../functions/core/numbers.ts';
+import { quantile } from '../../functions/common/numbers.ts';
 import { lambdaBundle } from '../../infra/bundles.ts';
 import { SIGNING_SECRET } from '../../infra/sandbox/world.ts';
 import { awsEnvironment, startAws, urlEvent } from '../support/aws.ts';

@@ -1,6 +1,6 @@
-import { DAY, HOUR, WEEK } from '../../functions/core/time.ts';
-import { readReport } from '../../functions/jobs/report.ts';
-import { reportPage } from '../../functions/messages/report/page.ts';
+import { DAY, HOUR, WEEK } from '../../functions/common/time.ts';
+import { reportPage } from '../../functions/report/formats/page.ts';
+import { readReport } from '../../functions/report/report.io.ts';
 import { refusal } from '../support/replies.ts';
 import { at, FLASH, FREE, LITE, manyProjects, PAID, Story, shop } from '../support/story.ts';
 

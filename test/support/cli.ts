@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { Fleet } from '../../functions/core/fleet.ts';
+import { Fleet } from '../../functions/targets/fleet.ts';
+import { FaultInjector } from '../../infra/sandbox/fault-injector.ts';
 import { geminiStandIn, sandboxKey } from '../../infra/sandbox/gemini.ts';
 import { SLACK_TOKEN, SlackStandIn } from '../../infra/sandbox/slack.ts';
 import { overHttp } from '../../infra/sandbox/stand-in.ts';
-import { Weather } from '../../infra/sandbox/weather.ts';
 import { SIGNING_SECRET } from '../../infra/sandbox/world.ts';
 import { configOf } from './story.ts';
 
@@ -60,12 +60,12 @@ export class Desk {
   /** Starts Gemini and Slack on loopback, and writes a config and a .env that lead to them. */
   async connect(projects, faults = []) {
     const world = { requests: [], slack: new SlackStandIn(Date.now) };
-    world.weather = new Weather(
+    world.injector = new FaultInjector(
       faults.map((fault) => ({ from: 0, until: Number.POSITIVE_INFINITY, ...fault })),
       { overloaded: 0, rpm: 0 },
       1,
     );
-    world.gemini = geminiStandIn(new Fleet(configOf(projects)), world.weather, Date.now, () => undefined);
+    world.gemini = geminiStandIn(new Fleet(configOf(projects)), world.injector, Date.now, () => undefined);
     const gemini = await overHttp(
       (url, request) => world.requests.push({ url, ...request }) && world.gemini(url, request),
     );

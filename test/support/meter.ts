@@ -1,6 +1,6 @@
-import { JOB_SECONDS, MEMORY_MB, MONTH_DAYS, PER } from '../../functions/core/cost.ts';
-import { DAY } from '../../functions/core/time.ts';
+import { DAY } from '../../functions/common/time.ts';
 import { laneOf } from '../../functions/jobs/job.ts';
+import { JOB_SECONDS, MEMORY_MB, MONTH_DAYS, PER } from '../../functions/planning/cost.ts';
 import { MemoryTable } from '../../infra/sandbox/memory-table.ts';
 import { seededRandom } from '../../infra/sandbox/random.ts';
 import { at, Story } from './story.ts';

@@ -1,7 +1,7 @@
 import { parseConfig } from '../../functions/config/parse.ts';
 import { createApp } from '../../functions/http/app.ts';
-import { paragraphsOf } from '../../functions/messages/blocks.ts';
-import { sign } from '../../functions/slack/signature.ts';
+import { sign } from '../../functions/http/signature.ts';
+import { paragraphsOf } from '../../functions/slack/blocks.ts';
 import { plain } from '../../infra/local/terminal.ts';
 import { SIGNING_SECRET, sandboxToken, World } from '../../infra/sandbox/world.ts';
 

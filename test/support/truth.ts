@@ -1,9 +1,9 @@
-import { dailyBudget } from '../../functions/core/budget.ts';
-import { quotaDay } from '../../functions/core/calendar.ts';
-import { groupBy } from '../../functions/core/lists.ts';
-import { sum } from '../../functions/core/numbers.ts';
-import { overlapMs } from '../../functions/core/time.ts';
-import { hits } from '../../infra/sandbox/weather.ts';
+import { quotaDay } from '../../functions/common/calendar.ts';
+import { groupBy } from '../../functions/common/lists.ts';
+import { sum } from '../../functions/common/numbers.ts';
+import { overlapMs } from '../../functions/common/time.ts';
+import { dailyBudget } from '../../functions/probing/budget.ts';
+import { hits } from '../../infra/sandbox/fault-injector.ts';
 
 /** The most by which any target's charged probes passed its budget on any day. */
 export function worstOverspend({ targets }, probes) {

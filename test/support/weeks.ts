@@ -1,5 +1,5 @@
-import { nextUtcMidnight, quotaDay, weekOf } from '../../functions/core/calendar.ts';
-import { DAY, HOUR, iso, MINUTE, SECOND, WEEK } from '../../functions/core/time.ts';
+import { nextUtcMidnight, quotaDay, weekOf } from '../../functions/common/calendar.ts';
+import { DAY, HOUR, iso, MINUTE, SECOND, WEEK } from '../../functions/common/time.ts';
 import { seededRandom } from '../../infra/sandbox/random.ts';
 import { parseScenario } from '../../infra/sandbox/scenario.ts';
 

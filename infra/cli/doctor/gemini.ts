@@ -1,26 +1,26 @@
 import pLimit from 'p-limit';
-import { isAboutCaller, needsPerson } from '../../../functions/core/causes.ts';
-import { type Fleet, scopeOf, type Target } from '../../../functions/core/fleet.ts';
-import { freeCall } from '../../../functions/gemini/request.ts';
-import { send } from '../../../functions/gemini/send.ts';
-import { WORDING } from '../../../functions/messages/causes.ts';
-import { inert } from '../../../functions/messages/text.ts';
+import { isAboutCaller, needsPerson } from '../../../functions/detection/causes.ts';
+import { WORDING } from '../../../functions/notifications/messages/causes.ts';
+import { send } from '../../../functions/probing/send.io.ts';
+import { metadataRequest } from '../../../functions/providers/developer-api/requests.ts';
+import { inert } from '../../../functions/slack/text.ts';
+import { type Fleet, scopeOf, type Target } from '../../../functions/targets/fleet.ts';
 import { plain } from '../../local/terminal.ts';
 import { keyFor, network, projectsOf } from '../setup.ts';
-import { type Finding, failed, passed, skipped } from './finding.ts';
+import { type Checkup, failed, passed, skipped } from './checkup.ts';
 
 const PARALLEL_PROJECTS = 20;
 
-async function examineProject(fleet: Fleet, first: Target): Promise<Finding[]> {
+async function examineProject(fleet: Fleet, first: Target): Promise<Checkup[]> {
   const key = await keyFor(first);
   const keyCheck = `Key of ${first.project}`;
   if (!key) return [failed(keyCheck, 'not set.', `Set ${first.keyNames.join(' or ')}, in the environment or in .env.`)];
-  const findings: Finding[] = [];
+  const checkups: Checkup[] = [];
   for (const target of fleet.within(scopeOf(first, 'project'))) {
-    const { verdict, status, inGooglesWords } = await send(network, freeCall(target), key);
+    const { verdict, status, inGooglesWords } = await send(network, metadataRequest(target), key);
     const { cause } = verdict;
     if (cause === 'ok') {
-      findings.push(passed(target.id, 'the key and the model’s name are accepted.'));
+      checkups.push(passed(target.id, 'the key and the model’s name are accepted.'));
       continue;
     }
     const detail = plain(`${WORDING[cause].title}: ${inert(verdict.message)}`, 'UTC');
@@ -29,7 +29,7 @@ async function examineProject(fleet: Fleet, first: Target): Promise<Finding[]> {
     if (isAboutCaller(cause)) return [failed(keyCheck, detail, fix)];
     if (cause === 'unreachable') return [failed(target.baseUrl, detail, fix)];
     const isAnswered = inGooglesWords && needsPerson(cause);
-    findings.push(
+    checkups.push(
       isAnswered
         ? failed(target.id, detail, fix)
         : skipped(
@@ -38,11 +38,11 @@ async function examineProject(fleet: Fleet, first: Target): Promise<Finding[]> {
           ),
     );
   }
-  return findings;
+  return checkups;
 }
 
 /** Uses only `models.get`, which spends no quota. */
-export async function examineGemini(fleet: Fleet): Promise<Finding[]> {
+export async function examineGemini(fleet: Fleet): Promise<Checkup[]> {
   return (
     await pLimit(PARALLEL_PROJECTS).map(projectsOf(fleet.targets), (first) => examineProject(fleet, first))
   ).flat();

@@ -1,10 +1,10 @@
-import { type Fleet, NO_CHANNEL } from '../../../functions/core/fleet.ts';
-import { unique } from '../../../functions/core/lists.ts';
-import { say } from '../../../functions/messages/blocks.ts';
+import { unique } from '../../../functions/common/lists.ts';
+import { say } from '../../../functions/slack/blocks.ts';
 import type { Chat } from '../../../functions/slack/chat.ts';
-import { refusalOf, SlackChat, slackClient } from '../../../functions/slack/web.ts';
+import { refusalOf, SlackChat, slackClient } from '../../../functions/slack/web.io.ts';
+import { type Fleet, NO_CHANNEL } from '../../../functions/targets/fleet.ts';
 import { fromEnvironment, slackApiUrl } from '../setup.ts';
-import { type Finding, failed, passed, skipped } from './finding.ts';
+import { type Checkup, failed, passed, skipped } from './checkup.ts';
 
 const NEW_TOKEN = 'Copy the Bot User OAuth Token (xoxb-…) from the app’s OAuth & Permissions page to SLACK_BOT_TOKEN.';
 const REINSTALL = 'Update the app from "quota-canary manifest", and install it again.';
@@ -21,7 +21,7 @@ const FIXES: [RegExp, string][] = [
 ];
 const TEST_ALERT = say('🧪 This is a test from quota-canary. Alerts will arrive here, and nothing is wrong.');
 
-function refused(check: string, error: string): Finding {
+function refused(check: string, error: string): Checkup {
   return failed(
     check,
     `Slack says ${error}.`,
@@ -29,7 +29,7 @@ function refused(check: string, error: string): Finding {
   );
 }
 
-async function examineToken(token: string): Promise<Finding> {
+async function examineToken(token: string): Promise<Checkup> {
   try {
     const { team, response_metadata: metadata } = await slackClient(token, {
       apiUrl: slackApiUrl(),
@@ -44,7 +44,7 @@ async function examineToken(token: string): Promise<Finding> {
   }
 }
 
-async function examineChannel(chat: Chat, channel: string, post: boolean): Promise<Finding> {
+async function examineChannel(chat: Chat, channel: string, post: boolean): Promise<Checkup> {
   const check = `Channel ${channel}`;
   if (channel === NO_CHANNEL)
     return failed('Channel', 'a project has none.', 'Set slack.channel in the config, to an ID such as C0123456789.');
@@ -58,7 +58,7 @@ async function examineChannel(chat: Chat, channel: string, post: boolean): Promi
   );
 }
 
-export async function examineSlack({ config }: Fleet, testAlert: boolean): Promise<Finding[]> {
+export async function examineSlack({ config }: Fleet, testAlert: boolean): Promise<Checkup[]> {
   const token = fromEnvironment('SLACK_BOT_TOKEN');
   const channels = unique([
     ...config.targets.map(({ channel }) => channel),
@@ -71,12 +71,12 @@ export async function examineSlack({ config }: Fleet, testAlert: boolean): Promi
         ? failed('Slack token', 'not set.', NEW_TOKEN)
         : skipped('Slack', 'no token and no channel, so "run" shows alerts in the terminal.'),
     ];
-  const findings = [await examineToken(token)];
-  if (findings[0]?.result === 'failed') return findings;
+  const checkups = [await examineToken(token)];
+  if (checkups[0]?.result === 'failed') return checkups;
   const chat = new SlackChat({ token: async () => token, apiUrl: slackApiUrl(), fetch });
-  for (const channel of channels) findings.push(await examineChannel(chat, channel, testAlert));
+  for (const channel of channels) checkups.push(await examineChannel(chat, channel, testAlert));
   const isSigned = fromEnvironment('SLACK_SIGNING_SECRET') !== undefined;
   const unsigned =
     'SLACK_SIGNING_SECRET is not set, so /quota and buttons are off. It is on the app’s Basic Information page.';
-  return [...findings, isSigned ? passed('Signing secret', 'set.') : skipped('Signing secret', unsigned)];
+  return [...checkups, isSigned ? passed('Signing secret', 'set.') : skipped('Signing secret', unsigned)];
 }

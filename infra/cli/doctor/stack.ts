@@ -1,17 +1,17 @@
 import { GetParametersCommand } from '@aws-sdk/client-ssm';
-import type { Fleet } from '../../../functions/core/fleet.ts';
-import { chunks } from '../../../functions/core/lists.ts';
-import { STALE_TICK_MS } from '../../../functions/core/standing.ts';
-import { messageOf } from '../../../functions/core/usage-error.ts';
-import { counted, duration, listed } from '../../../functions/messages/text.ts';
+import { chunks } from '../../../functions/common/lists.ts';
+import { messageOf } from '../../../functions/common/usage-error.ts';
+import { counted, duration, listed } from '../../../functions/slack/text.ts';
 import { ONLY } from '../../../functions/store/store.ts';
+import type { Fleet } from '../../../functions/targets/fleet.ts';
+import { STALE_TICK_MS } from '../../../functions/targets/status.ts';
 import { onAws, readDeployment, ssmClient } from '../account.ts';
 import { secretsOf } from '../secrets.ts';
 import { network } from '../setup.ts';
 import { awsStore } from '../source.ts';
-import { type Finding, failed, passed } from './finding.ts';
+import { type Checkup, failed, passed } from './checkup.ts';
 
-async function examineSecrets(fleet: Fleet): Promise<Finding> {
+async function examineSecrets(fleet: Fleet): Promise<Checkup> {
   const client = ssmClient();
   const missing: string[] = [];
   for (const some of chunks(
@@ -26,7 +26,7 @@ async function examineSecrets(fleet: Fleet): Promise<Finding> {
     : passed('Secrets in SSM', 'all there.');
 }
 
-async function examineTicks({ config }: Fleet, table: string): Promise<Finding[]> {
+async function examineTicks({ config }: Fleet, table: string): Promise<Checkup[]> {
   const { at, undelivered, fingerprint } = await awsStore(table).ticks.read(ONLY);
   const ageMs = network.now() - at;
   const look = 'Check that the schedule is enabled, and read the tick function’s log.';
@@ -44,7 +44,7 @@ async function examineTicks({ config }: Fleet, table: string): Promise<Finding[]
   ];
 }
 
-export async function examineStack(fleet: Fleet): Promise<Finding[]> {
+export async function examineStack(fleet: Fleet): Promise<Checkup[]> {
   try {
     return await onAws(async () => {
       const { table, url } = await readDeployment(fleet.config.stackName);

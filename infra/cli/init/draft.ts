@@ -1,4 +1,4 @@
-import { KEY_PREFIX, variableFor } from '../../../functions/core/fleet.ts';
+import { KEY_PREFIX, variableFor } from '../../../functions/targets/fleet.ts';
 
 /** Limits as they were typed. */
 export interface Limits {

@@ -1,7 +1,7 @@
+import { UsageError } from '../../../functions/common/usage-error.ts';
 import { RATE_LIMIT_PAGE, readModel } from '../../../functions/config/values.ts';
-import { GOOGLE_URL } from '../../../functions/core/fleet.ts';
-import { UsageError } from '../../../functions/core/usage-error.ts';
-import { listed } from '../../../functions/messages/text.ts';
+import { listed } from '../../../functions/slack/text.ts';
+import { GOOGLE_URL } from '../../../functions/targets/fleet.ts';
 import { localZone, remark } from '../../local/terminal.ts';
 import { keyFor } from '../setup.ts';
 import { type Draft, type InitOptions, keyNamesOf, type Limits } from './draft.ts';

@@ -1,8 +1,8 @@
+import { dig } from '../../../functions/common/json.ts';
 import { readModel } from '../../../functions/config/values.ts';
-import { dig } from '../../../functions/core/reply/flatten.ts';
-import { apiRoot } from '../../../functions/gemini/request.ts';
-import { send } from '../../../functions/gemini/send.ts';
-import { WORDING } from '../../../functions/messages/causes.ts';
+import { WORDING } from '../../../functions/notifications/messages/causes.ts';
+import { send } from '../../../functions/probing/send.io.ts';
+import { apiRoot } from '../../../functions/providers/developer-api/requests.ts';
 import { remark } from '../../local/terminal.ts';
 import { network } from '../setup.ts';
 

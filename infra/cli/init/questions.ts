@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { checkbox, input, password } from '@inquirer/prompts';
 import type * as z from 'zod';
 import * as value from '../../../functions/config/values.ts';
-import { GOOGLE_URL } from '../../../functions/core/fleet.ts';
+import { GOOGLE_URL } from '../../../functions/targets/fleet.ts';
 import { localZone, print } from '../../local/terminal.ts';
 import { keyFor } from '../setup.ts';
 import { type Draft, type InitOptions, keyNamesOf, type Limits } from './draft.ts';

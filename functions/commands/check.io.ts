@@ -1,0 +1,71 @@
+import { MINUTE, SECOND } from '../common/time.ts';
+import type { Asker, JobOf } from '../jobs/job.ts';
+import { type Context, followUp } from '../jobs/runtime.ts';
+import { attempt, recordId } from '../probing/attempt.io.ts';
+import { affords, canConfirm, capLiftsAt } from '../probing/budget.ts';
+import { settle } from '../probing/settle.io.ts';
+import type { Target } from '../targets/fleet.ts';
+import { withStatedLimits } from '../targets/limits.ts';
+import { readTargetStatus } from '../targets/read.io.ts';
+import { answering } from './answer.io.ts';
+import { type CheckResult, checkMessage } from './messages/check.ts';
+
+const REUSED_MS = MINUTE;
+/** A probe may take 20 s, and the wait for it doubles each time. */
+const LONGEST_WAIT_MS = 25 * SECOND;
+
+async function probeNow(context: Context, target: Target, force: boolean): Promise<CheckResult['how']> {
+  const item = await context.store.targets.open(target.id);
+  const { probed, sendingUntil, ledger, stated, free } = item.value;
+  const now = context.now();
+  const limited = withStatedLimits(target, stated, now);
+  // Checks must not leave the monitor blind for the rest of the day.
+  const allowance = force ? 'forced' : canConfirm(limited) ? 'confirm' : 'watch';
+  if (sendingUntil > now) return 'busy';
+  if (!target.probe && now - free.at < REUSED_MS) return 'free';
+  if (probed && now - probed.at < REUSED_MS) return 'reused';
+  if (target.probe && !affords(limited, ledger, allowance, now)) return 'spent';
+  if (target.probe && now < capLiftsAt(limited, ledger)) return 'capped';
+  const outcome = await attempt(
+    context,
+    target,
+    item,
+    target.probe ? { kind: 'probe', at: now, allowance } : { kind: 'free', at: now },
+  );
+  if (outcome === 'lost' || outcome === 'refused') return 'busy';
+  await settle(context, target, item);
+  await followUp(context, { kind: 'probe', target: target.id }, item.due?.at);
+  return outcome === 'sent' && !target.probe ? 'free' : outcome;
+}
+
+async function resultFor(context: Context, target: Target, how: CheckResult['how']): Promise<CheckResult> {
+  const { probed } = await context.store.targets.read(target.id);
+  const reply = probed && (await context.store.probes(target.id).read(recordId({ at: probed.at, source: 'probe' })));
+  return { status: await readTargetStatus(context, target), reply, how };
+}
+
+/** Probes for a person. Whoever asks while a probe is in flight waits for its result. */
+export async function check(context: Context, job: JobOf<'check'>): Promise<void> {
+  await answering(context, job.asker, async () => {
+    const targets = context.fleet.known(job.targets);
+    const hows = await Promise.all(targets.map((target) => probeNow(context, target, job.force)));
+    const now = context.now();
+    const waitedMs = now - job.askedAt;
+    if (hows.includes('busy') && waitedMs < LONGEST_WAIT_MS) {
+      const again = { ...job, asker: { ...job.asker, id: `${job.asker.id}+` } };
+      await context.queue.send([{ job: again, at: now + Math.max(SECOND, waitedMs), depth: context.depth + 1 }]);
+      return undefined;
+    }
+    const results = await Promise.all(
+      targets.map((target, index) => resultFor(context, target, hows[index] ?? 'busy')),
+    );
+    return checkMessage(results, context.fleet.config.timezone, now);
+  });
+}
+
+export async function queueCheck(context: Context, asker: Asker, targets: string[], force = false): Promise<undefined> {
+  const at = context.now();
+  const job: JobOf<'check'> = { kind: 'check', asker: { ...asker, id: `${asker.id}+` }, targets, force, askedAt: at };
+  await context.queue.send([{ job, at, depth: context.depth + 1 }]);
+  return undefined;
+}

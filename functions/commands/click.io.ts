@@ -1,0 +1,118 @@
+import { HOUR } from '../common/time.ts';
+import { openIncident } from '../incidents/incident.ts';
+import type { Delivery, Incident } from '../incidents/model.ts';
+import type { Asker, JobOf } from '../jobs/job.ts';
+import { type Context, followUp } from '../jobs/runtime.ts';
+import { affectedTargets } from '../notifications/audience.ts';
+import { subjectOf } from '../notifications/messages/subject.ts';
+import { type ActionId, type Message, say } from '../slack/blocks.ts';
+import { counted, mention } from '../slack/text.ts';
+import type { Scope } from '../targets/fleet.ts';
+import { answering } from './answer.io.ts';
+import { queueCheck } from './check.io.ts';
+import { muteMessage } from './messages/target.ts';
+
+type Handler = (context: Context, value: string, asker: Asker) => Promise<Message | undefined>;
+
+/** One incident's message in one channel. A click speaks for that channel alone. */
+interface Alert {
+  channel: string;
+  scope: Scope;
+}
+
+const MUTE_MS = 2 * HOUR;
+const MOST_CHECKED = 3;
+const GONE = 'That is no longer in the monitor’s config.';
+const OVER = 'That incident is over.';
+
+function onAlert(act: (context: Context, alert: Alert, asker: Asker) => Promise<Message | undefined>): Handler {
+  return async (context, value, asker) => {
+    const [, channel = '', scope] = /^(\S+) ((?:target|project|account|model|endpoint):.+)$/.exec(value) ?? [];
+    return scope && context.fleet.within(scope as Scope).length > 0
+      ? act(context, { channel, scope: scope as Scope }, asker)
+      : say(GONE);
+  };
+}
+
+/** Gives the channel's delivery as changed, unless the incident is over. */
+async function amend(
+  context: Context,
+  { channel, scope }: Alert,
+  change: (delivery: Delivery, incident: Incident) => Delivery,
+): Promise<Delivery | undefined> {
+  const item = await context.store.watches.open(scope);
+  const changed = await item.change((watch) => {
+    const incident = openIncident(watch);
+    const delivery = incident?.deliveries[channel];
+    if (!incident || !delivery) return undefined;
+    const deliveries = { ...incident.deliveries, [channel]: change(delivery, incident) };
+    return { value: { ...watch, incident: { ...incident, deliveries } }, dueAt: context.now() };
+  });
+  if (!changed) return undefined;
+  await followUp(context, { kind: 'notify', scope });
+  return item.value.incident?.deliveries[channel];
+}
+
+async function acknowledge(context: Context, alert: Alert, by: string): Promise<string | undefined> {
+  const acknowledged = { by, at: context.now() };
+  return (
+    await amend(context, alert, (delivery) => ({ ...delivery, acknowledged: delivery.acknowledged ?? acknowledged }))
+  )?.acknowledged?.by;
+}
+
+async function acknowledgeSummary(context: Context, channel: string, { user }: Asker): Promise<Message> {
+  let count = 0;
+  // The watches, not the summary, say which: it may have been too large to list them all.
+  for (const { scope, incident } of (await context.store.watches.all()).values()) {
+    if (incident?.deliveries[channel]?.summarised && (await acknowledge(context, { channel, scope }, user))) count++;
+  }
+  const item = await context.store.channels.open(channel);
+  await item.change((state) => {
+    const { failing } = state.summaries;
+    const acknowledged = failing && { ...failing, acknowledgedBy: user, version: failing.version + 1 };
+    return (
+      acknowledged && {
+        value: { ...state, summaries: { ...state.summaries, failing: acknowledged } },
+        dueAt: context.now(),
+      }
+    );
+  });
+  await followUp(context, { kind: 'summary', channel });
+  return say(`Acknowledged ${counted(count, 'open incident')}. There will be no more reminders of them.`);
+}
+
+const HANDLERS: Record<ActionId, Handler> = {
+  check: onAlert(async (context, { channel, scope }, asker) => {
+    const failing = context.fleet.known(Object.keys((await context.store.watches.read(scope)).trails));
+    const own = [failing, context.fleet.within(scope)].map((targets) =>
+      targets.filter((target) => target.channel === channel),
+    );
+    const targets = own.find(({ length }) => length > 0) ?? context.fleet.within(scope);
+    return queueCheck(
+      context,
+      asker,
+      targets.slice(0, MOST_CHECKED).map(({ id }) => id),
+    );
+  }),
+  spend: async (context, target, asker) =>
+    context.fleet.target(target) ? queueCheck(context, asker, [target], true) : say(GONE),
+  mute: onAlert(async (context, alert, { user }) => {
+    const mute = { by: user, until: context.now() + MUTE_MS, reason: '' };
+    const muted = await amend(context, alert, (delivery, incident) => {
+      const own = affectedTargets(context.fleet, alert.scope, incident).filter(
+        ({ channel }) => channel === alert.channel,
+      );
+      return { ...delivery, mute: { ...mute, targets: own.map(({ id }) => id) } };
+    });
+    return muted ? muteMessage(subjectOf(alert.scope), mute, context.fleet.config.timezone) : say(OVER);
+  }),
+  acknowledge: onAlert(async (context, alert, { user }) => {
+    const by = await acknowledge(context, alert, user);
+    return say(by ? `Acknowledged by ${mention(by)}. There will be no more reminders here.` : OVER);
+  }),
+  acknowledge_all: acknowledgeSummary,
+};
+
+export async function click(context: Context, { asker, action, value }: JobOf<'click'>): Promise<void> {
+  await answering(context, asker, () => HANDLERS[action](context, value, asker));
+}

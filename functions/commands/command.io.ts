@@ -1,0 +1,114 @@
+import { DAY } from '../common/time.ts';
+import { readCount } from '../config/count.ts';
+import type { Asker, CommandName, JobOf } from '../jobs/job.ts';
+import type { Context } from '../jobs/runtime.ts';
+import { curlFor, probeRequest } from '../providers/developer-api/requests.ts';
+import { reportMessage } from '../report/formats/slack.ts';
+import { readReport, readWeekChoice } from '../report/report.io.ts';
+import { type Message, say } from '../slack/blocks.ts';
+import type { Target } from '../targets/fleet.ts';
+import { isOneThing, matchTargets, suggestTargets } from '../targets/names.ts';
+import { incidentsSince, readStatus, readTargetStatus, spansByTarget } from '../targets/read.io.ts';
+import { answering } from './answer.io.ts';
+import { queueCheck } from './check.io.ts';
+import { ambiguous, noMatch } from './messages/help.ts';
+import { statusMessage } from './messages/status.ts';
+import { evidenceMessage, HISTORY_DAYS, historyMessage, rampMessage, type SupportCase } from './messages/target.ts';
+import { mute, unmute } from './mute.io.ts';
+
+type Handler = (context: Context, text: string, asker: Asker) => Promise<Message | undefined>;
+
+const MOST_STATUS_LINES = 30;
+const MOST_CHECKED = 10;
+const MOST_REFUSALS_SHOWN = 5;
+/** A week at the largest budget. */
+const MOST_RECORDS_SEARCHED = 10_000;
+
+/** Runs `act` on the targets that `name` means, if they are no more than `most`. */
+async function naming(
+  { fleet }: Context,
+  name: string,
+  most: number,
+  act: (first: Target, all: Target[]) => Promise<Message | undefined>,
+): Promise<Message | undefined> {
+  const matches = matchTargets(fleet.targets, name);
+  const [first] = matches;
+  if (!first) return noMatch(name, suggestTargets(fleet.targets, name));
+  return matches.length > most ? ambiguous(name, matches) : act(first, matches);
+}
+
+async function recentRefusals({ store }: Context, target: Target): Promise<SupportCase['refusals']> {
+  const refusals: SupportCase['refusals'] = [];
+  let searched = 0;
+  for await (const { value } of store.probes(target.id).items({ newestFirst: true })) {
+    if (value && value.cause !== 'ok') refusals.push(value);
+    if (refusals.length === MOST_REFUSALS_SHOWN || ++searched === MOST_RECORDS_SEARCHED) break;
+  }
+  return refusals;
+}
+
+const HANDLERS: Record<CommandName, Handler> = {
+  status: (context, text) =>
+    naming(context, text, Number.POSITIVE_INFINITY, async (_, all) =>
+      statusMessage(await readStatus(context, all, MOST_STATUS_LINES)),
+    ),
+
+  check: (context, text, asker) =>
+    naming(context, text, MOST_CHECKED, async (_, all) => {
+      // A part of a name that fits several different things must not spend the quota of them all.
+      return isOneThing(all, text)
+        ? queueCheck(
+            context,
+            asker,
+            all.map(({ id }) => id),
+          )
+        : ambiguous(text, all);
+    }),
+
+  ramp: (context, text) => {
+    const [, before = '', size = ''] =
+      /^(.*?) ?(?<![\w.-])(\d[\d,_.]* ?[km]?)(?: (?:input )?tokens?)?$/i.exec(text) ?? [];
+    // The number may be part of a name.
+    const isName = matchTargets(context.fleet.targets, text).length > 0;
+    const inputTokens = isName ? undefined : readCount(size);
+    return naming(context, inputTokens ? before : text, 1, async (target) =>
+      rampMessage(await readTargetStatus(context, target), inputTokens, context.now()),
+    );
+  },
+
+  history: (context, text) =>
+    naming(context, text, 1, async (target) => {
+      const incidents = await incidentsSince(context.store, context.now() - HISTORY_DAYS * DAY);
+      const spans = spansByTarget(context.fleet, incidents).get(target.id) ?? [];
+      return historyMessage(
+        target,
+        spans.map(({ span }) => span),
+        context.fleet.config.timezone,
+      );
+    }),
+
+  evidence: (context, text) =>
+    naming(context, text, 1, async (target) => {
+      const call = probeRequest(target);
+      return evidenceMessage({
+        target,
+        url: call.url,
+        curl: curlFor(call),
+        refusals: await recentRefusals(context, target),
+      });
+    }),
+
+  mute: (context, text, asker) => mute(context, text, asker.user),
+  unmute,
+
+  report: async (context, text) => {
+    const week = readWeekChoice(text);
+    return week
+      ? reportMessage(await readReport(context, week))
+      : say('Say `/quota report last week` or `/quota report this week`.');
+  },
+};
+
+export async function command(context: Context, { asker, name, text }: JobOf<'command'>): Promise<void> {
+  await answering(context, asker, () => HANDLERS[name](context, text, asker));
+}

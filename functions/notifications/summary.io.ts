@@ -1,0 +1,120 @@
+import { groupBy } from '../common/lists.ts';
+import { SECOND } from '../common/time.ts';
+import { lastNoticeNumber, recoveryAt } from '../incidents/incident.ts';
+import type { JobOf } from '../jobs/job.ts';
+import { type Context, followUp } from '../jobs/runtime.ts';
+import { say } from '../slack/blocks.ts';
+import { mention } from '../slack/text.ts';
+import { deliver, type NextSend, type Result } from './deliver.io.ts';
+import { admit, type ChannelState, type Direction, isStale, mentionsIn, type Summary } from './grouping.ts';
+import type { IncidentView } from './messages/subject.ts';
+import { REPLACED_SUMMARY, summaryMessage } from './messages/summary.ts';
+
+/** Entries gather this long before a send, which keeps a storm far inside Slack's rate limits. */
+const GATHER_MS = 10 * SECOND;
+const MOST_TARGETS_IN_ENTRY = 5;
+const DIRECTIONS: Direction[] = ['failing', 'recovered'];
+
+/** Counts an opening or a recovery against its channel, and says whether a summary has taken it on. */
+export async function joinsSummary(
+  context: Context,
+  { scope, incident, audience }: IncidentView,
+  targets: string[],
+  reminds = false,
+): Promise<boolean> {
+  const { channel, mentions } = audience;
+  const ended = incident.endedAt !== null;
+  const news = {
+    key: `${incident.id} ${lastNoticeNumber(incident)} ${incident.deliveries[channel]?.toldAt ?? 0}`,
+    entry: {
+      scope,
+      ended,
+      reminds,
+      cause: incident.cause,
+      targets: targets.slice(0, MOST_TARGETS_IN_ENTRY),
+      recoveryAt: recoveryAt(incident),
+    },
+    mentions: ended ? [] : mentions,
+  };
+  const item = await context.store.channels.open(channel);
+  let summarised = false;
+  let sendAt: number | null = null;
+  await item.change((before) => {
+    const after = admit(before, news, context.now());
+    summarised = after.summarised;
+    sendAt = !item.due && Object.values(after.channel.summaries).some(isStale) ? context.now() + GATHER_MS : null;
+    return after.channel === before ? undefined : { value: after.channel, dueAt: sendAt ?? undefined };
+  });
+  await followUp(context, { kind: 'summary', channel }, sendAt);
+  return summarised;
+}
+
+function logEntries(context: Context, channel: string, summary: Summary): void {
+  const fresh = summary.entries.filter(({ version }) => version > summary.shown.version);
+  [...groupBy(fresh, ({ cause, ended }) => (ended ? 'ended' : cause)).values()].forEach((entries, index) => {
+    const [{ cause, ended, recoveryAt: at }] = entries as [Summary['entries'][number]];
+    const targets = entries.flatMap((entry) => entry.targets);
+    const event = index === 0 && !summary.message ? 'alert' : 'update';
+    context.log(ended ? { event: 'resolved', channel, targets } : { event, channel, targets, cause, recoveryAt: at });
+  });
+}
+
+async function show(
+  context: Context,
+  channel: string,
+  direction: Direction,
+  summary: Summary,
+): Promise<Result<ChannelState>> {
+  const recording =
+    (change: Partial<Summary>) =>
+    (state: ChannelState): ChannelState => {
+      const latest = state.summaries[direction];
+      return latest?.startedAt === summary.startedAt
+        ? { ...state, summaries: { ...state.summaries, [direction]: { ...latest, ...change } } }
+        : state;
+    };
+  const { message: posted, shown, calls, version } = summary;
+  const unmentioned = mentionsIn(calls.filter((call) => !shown.calls.includes(call)));
+  if (posted && unmentioned.length > 0) {
+    // A mention that an edit adds notifies nobody.
+    const call = say(`${unmentioned.map(mention).join(' ')} This summary has new incidents for you.`);
+    const sent = await context.chat.post(posted.channel, call, { ts: posted.ts, broadcast: false });
+    if (!sent.ok) return sent.gone ? recording({ message: null }) : sent;
+    return recording({ shown: { ...shown, calls } });
+  }
+  if (posted && summary.replaces && shown.version === version) {
+    const sent = await context.chat.edit(summary.replaces.channel, summary.replaces.ts, REPLACED_SUMMARY);
+    return sent.ok || sent.gone ? recording({ replaces: undefined }) : sent;
+  }
+  const message = summaryMessage(summary, direction, channel, context.fleet.config.timezone);
+  const sent = posted
+    ? await context.chat.edit(posted.channel, posted.ts, message)
+    : await context.chat.post(channel, message);
+  if (!sent.ok) return sent.gone && posted ? recording({ message: null }) : sent;
+  logEntries(context, channel, summary);
+  return recording({
+    message: posted ?? { channel: sent.channel, ts: sent.ts, digest: '' },
+    shown: { version, calls },
+  });
+}
+
+export async function summarise(context: Context, job: JobOf<'summary'>): Promise<void> {
+  const { channel } = job;
+  const shownNow = new Set<Direction>();
+  await deliver(
+    context,
+    job,
+    await context.store.channels.open(channel),
+    async (value, failed): Promise<NextSend<ChannelState>> => {
+      const stale = DIRECTIONS.filter((direction) => isStale(value.summaries[direction]));
+      const direction = stale.find((candidate) => !shownNow.has(candidate));
+      const summary = direction && value.summaries[direction];
+      if (!summary || failed.has(channel)) return { value, dueAt: stale.length > 0 ? context.now() + GATHER_MS : null };
+      const run = (): Promise<Result<ChannelState>> => {
+        shownNow.add(direction);
+        return show(context, channel, direction, summary);
+      };
+      return { value, task: { destination: channel, run } };
+    },
+  );
+}

@@ -1,0 +1,125 @@
+import { dig } from '../../common/json.ts';
+import type { Basis, Cause, Outcome } from '../../detection/causes.ts';
+import { flatten, isWebPage } from './flatten.ts';
+import { errorInside, looksLikeSuccess, readFrames } from './frames.ts';
+import { type Governing, governingViolation } from './governing.ts';
+import { readHint } from './hint.ts';
+import { causeByStatus, fromStatusOn, isGoogleError, readStatus } from './status.ts';
+import { readViolations } from './violations.ts';
+import {
+  decisiveCause,
+  missesSomethingElse,
+  quotesTheRequest,
+  rateCause,
+  suggestedCause,
+  tellsOfNoReply,
+} from './wording.ts';
+
+export interface Reply {
+  status: number;
+  body: string;
+  retryAfter?: string | undefined;
+}
+
+/** What one reply says, with no regard to any other. */
+export interface Verdict {
+  cause: Outcome;
+  basis: Basis;
+  limit: number | null;
+  quotaId: string | null;
+  retryAfterSeconds: number | null;
+  /** The server's words, not yet redacted. */
+  message: string;
+  /** Only a daily limit is zero, which a spent paid quota also reports. */
+  dailyZero: boolean;
+  namesAccount: boolean;
+}
+
+const LONGEST_MINUTE_HINT_SECONDS = 120;
+const SHORTEST_DAILY_HINT_SECONDS = 3600;
+
+export function plainVerdict(cause: Outcome, message = ''): Verdict {
+  const basis = cause === 'unknown_429' ? 'unknown' : 'stated';
+  return {
+    cause,
+    basis,
+    limit: null,
+    quotaId: null,
+    retryAfterSeconds: null,
+    message,
+    dailyZero: false,
+    namesAccount: false,
+  };
+}
+
+export function isLongHint(retryAfterSeconds: number | null): retryAfterSeconds is number {
+  return retryAfterSeconds !== null && retryAfterSeconds > LONGEST_MINUTE_HINT_SECONDS;
+}
+
+function messageOf(text: string, flat: string): string {
+  const message = dig(readFrames(text)[0], 'error', 'message');
+  if (typeof message === 'string') return message.replace(/\s+/g, ' ').trim();
+  return (/<title>([^<]{1,200})/i.exec(flat)?.[1] ?? flat).trim();
+}
+
+function causeWithoutLimit(flat: string, status: number | undefined): Cause | undefined {
+  if (status === undefined) return suggestedCause(flat) ?? (tellsOfNoReply(flat) ? 'unreachable' : undefined);
+  const byStatus = causeByStatus(status);
+  // Such a 404 is not about the model.
+  if (isWebPage(flat) || missesSomethingElse(flat)) return status === 404 ? 'bad_request' : byStatus;
+  if (byStatus === 'auth' || byStatus === 'billing' || byStatus === 'permission') return byStatus;
+  return suggestedCause(flat) ?? (status === 429 ? rateCause(fromStatusOn(flat)) : undefined) ?? byStatus;
+}
+
+function findCause(flat: string, status: number | undefined): (Partial<Governing> & { cause: Cause }) | undefined {
+  if (status === 400 && quotesTheRequest(flat)) return { cause: 'bad_request' };
+  const decisive = decisiveCause(flat);
+  if (decisive) return { cause: decisive };
+  const governing = governingViolation(readViolations(flat));
+  if (governing) {
+    return governing.cause === 'unknown_429'
+      ? { ...governing, cause: rateCause(fromStatusOn(flat)) ?? 'unknown_429' }
+      : governing;
+  }
+  const cause = causeWithoutLimit(flat, status);
+  return cause && { cause };
+}
+
+function readError(text: string, given: Partial<Reply>, now: number): Verdict | undefined {
+  const whole = flatten(text);
+  // What a log says before the reply is the caller's own talk.
+  const envelopeAt = whole.search(/\{ ?"error" ?: ?\{/);
+  const flat = envelopeAt > 0 && isGoogleError(whole.slice(envelopeAt)) ? whole.slice(envelopeAt) : whole;
+  const found = findCause(flat, readStatus(whole, given.status));
+  if (!found) return undefined;
+  const verdict: Verdict = {
+    ...plainVerdict(found.cause, messageOf(text, flat)),
+    ...found,
+    retryAfterSeconds: readHint(whole, given.retryAfter, now),
+    namesAccount: /billing account/i.test(flat),
+  };
+  // No per-minute quota asks for a wait of hours.
+  const waitsForHours = (verdict.retryAfterSeconds ?? 0) > SHORTEST_DAILY_HINT_SECONDS;
+  if (verdict.cause === 'unknown_429' && waitsForHours && /quota/i.test(flat) && /metric|will reset/i.test(flat)) {
+    return { ...verdict, cause: /token_count/.test(flat) ? 'tpd' : 'rpd', basis: 'inferred' };
+  }
+  return verdict;
+}
+
+/** Reads an HTTP reply from Gemini or from a gateway in front of it. */
+export function classify(reply: Reply, now: number): Verdict {
+  const { status, body, retryAfter } = reply;
+  if (status < 200 || status > 299) return readError(body, reply, now) ?? plainVerdict(causeByStatus(status));
+  const frames = readFrames(body);
+  const error = errorInside(frames);
+  if (error) return readError(error, { retryAfter }, now) ?? plainVerdict('server_error', error);
+  if (frames.length > 0 || looksLikeSuccess(body)) return plainVerdict('ok');
+  // A captive portal or a wrong address answers 200 too.
+  return { ...plainVerdict('server_error', `HTTP ${status}, but not a reply of the Gemini API.`), basis: 'unknown' };
+}
+
+/** Reads a reply or a log excerpt, with or without its status; `undefined` when it shows no outcome of a call. */
+export function classifyPasted(text: string, given: Partial<Reply>, now: number): Verdict | undefined {
+  const status = given.status ?? (looksLikeSuccess(text) && readFrames(text).length > 0 ? 200 : undefined);
+  return status === undefined ? readError(text, given, now) : classify({ ...given, status, body: text }, now);
+}

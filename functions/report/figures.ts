@@ -1,0 +1,102 @@
+import { quotaDay } from '../common/calendar.ts';
+import { groupBy } from '../common/lists.ts';
+import { sum } from '../common/numbers.ts';
+import { DAY, MINUTE, overlapMs, type Period } from '../common/time.ts';
+import { type Cause, familyOf } from '../detection/causes.ts';
+import type { Target } from '../targets/fleet.ts';
+import type { StatedLimits } from '../targets/limits.ts';
+import { latencyQuantileMs, type Tally, watchedPeriods } from './tally.ts';
+import { isDown, type Outage, type Stretch, timelineOf } from './timeline.ts';
+
+/** What is stored of one target. */
+export interface TargetHistory {
+  target: Target;
+  tallies: Tally[];
+  /** The time since its last probe, while that is recent enough to count as watched. */
+  watchedSince: Period | null;
+  outages: Outage[];
+  /** When the monitor was not running. */
+  stopped: Period[];
+  /** Reported successes, by the start of the quota day. */
+  usage: Record<number, number>;
+  stated: StatedLimits;
+  retiresAt: number | null;
+}
+
+export interface TargetFigures {
+  history: TargetHistory;
+  target: Target;
+  timeline: Stretch[];
+  /** Over the known time; `null` if there was none. */
+  availability: number | null;
+  knownMinutes: number;
+  lostMinutes: number;
+  unknownMinutes: number;
+  minutesByCause: Partial<Record<Cause, number>>;
+  outages: Outage[];
+  incidents: number;
+  longestMinutes: number;
+  /** When the daily quota ran out, once for each day on which it did. */
+  ranOutAt: number[];
+  probes: number;
+  latencyMs: { p50: number | null; p95: number | null };
+  /** Of the period's daily quotas together. */
+  probeQuotaShare: number | null;
+  /** The busiest day that applications reported: a lower bound. */
+  peakUsage: number | null;
+}
+
+export function minutesOf(periods: Period[]): number {
+  return sum(periods.map(({ from, until }) => until - from)) / MINUTE;
+}
+
+export function figuresFor(history: TargetHistory, week: Period, period: Period): TargetFigures {
+  const { target } = history;
+  const tallies = history.tallies.filter((tally) => overlapMs(tally.week, week) > (week.until - week.from) / 2);
+  const outages = history.outages.filter((outage) => overlapMs(outage, period) > 0);
+  const watched = [...history.tallies.flatMap(watchedPeriods), ...(history.watchedSince ? [history.watchedSince] : [])];
+  const timeline = timelineOf(period, watched, outages, history.stopped);
+  const down = timeline.filter(isDown);
+  const lostMinutes = minutesOf(down);
+  const unknownMinutes = minutesOf(timeline.filter(({ state }) => state === 'unknown'));
+  const knownMinutes = minutesOf(timeline.filter(({ state }) => state !== 'unknown'));
+  const faults = outages.filter(({ cause }) => cause !== 'unreachable');
+  const incidents = [...groupBy(faults, ({ incident }) => incident).values()];
+  const ranOut = faults
+    .filter(({ cause, from }) => familyOf(cause) === 'daily' && from >= period.from)
+    .map(({ from }) => from);
+  const usage = Object.entries(history.usage).filter(
+    ([day]) => Number(day) + DAY / 2 >= week.from && Number(day) + DAY / 2 < week.until,
+  );
+  const days = Math.ceil((period.until - period.from) / DAY - 0.05);
+  return {
+    history,
+    target,
+    timeline,
+    availability: knownMinutes > 0 ? 1 - lostMinutes / knownMinutes : null,
+    knownMinutes,
+    lostMinutes,
+    unknownMinutes,
+    minutesByCause: Object.fromEntries(
+      [...groupBy(down, ({ state }) => state)].map(([cause, same]) => [cause, minutesOf(same)]),
+    ),
+    outages: faults,
+    incidents: incidents.length,
+    longestMinutes: Math.max(
+      0,
+      ...incidents.map(
+        (same) => sum(same.flatMap((outage) => down.map((stretch) => overlapMs(outage, stretch)))) / MINUTE,
+      ),
+    ),
+    ranOutAt: [...groupBy(ranOut, (at) => quotaDay(at).from).values()]
+      .map((times) => Math.min(...times))
+      .sort((a, b) => a - b),
+    probes: sum(tallies.map(({ probes }) => probes)),
+    latencyMs: { p50: latencyQuantileMs(tallies, 0.5), p95: latencyQuantileMs(tallies, 0.95) },
+    probeQuotaShare:
+      typeof target.rpd === 'number'
+        ? sum(tallies.map(({ charged }) => charged)) / (target.rpd * Math.max(1, days))
+        : null,
+    peakUsage: usage.length > 0 ? Math.max(...usage.map(([, count]) => count)) : null,
+  };
+}

@@ -1,0 +1,100 @@
+import { inZone } from '../../common/calendar.ts';
+import { groupBy } from '../../common/lists.ts';
+import { sum } from '../../common/numbers.ts';
+import { HOUR, overlapMs } from '../../common/time.ts';
+import { type Family, familyOf } from '../../detection/causes.ts';
+import { type Block, bullets, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
+import { code, counted, inert } from '../../slack/text.ts';
+import type { Action } from '../actions.ts';
+import type { WeeklyReport } from '../report.ts';
+import { isDown } from '../timeline.ts';
+import { COLUMNS, caveatOf, cellsOf, recommend, titleOf, verdictOf } from './words.ts';
+
+const MOST_ACTIONS = 3;
+const MOST_TARGETS = 10;
+const MOST_SHARED_SPELLS = 5;
+/** Slack allows 20 characters. */
+const SERIES_NAMES: Record<Family, string> = {
+  daily: 'Daily quota',
+  minute: 'Per-minute limits',
+  burst: 'Google’s errors',
+  person: 'Needed a person',
+  spend: 'Spend limit',
+};
+
+function actionLine(action: Action, zone: string): string {
+  const { subject, evidence, advice } = recommend(action, zone);
+  return `${code(subject)}: ${inert(evidence)} *${inert(advice)}*`;
+}
+
+function chart({ week, zone, targets }: WeeklyReport): Block[] {
+  const days = Array.from({ length: 7 }, (_, index) => {
+    const day = inZone(week.from, zone).plus({ days: index });
+    return { label: day.toFormat('ccc'), from: day.toMillis(), until: day.plus({ days: 1 }).toMillis() };
+  });
+  const down = groupBy(
+    targets.flatMap(({ timeline }) => timeline.filter(isDown)),
+    ({ state }) => familyOf(state),
+  );
+  const series = [...down].map(([family, stretches]) => ({
+    name: SERIES_NAMES[family],
+    data: days.map((day) => ({
+      label: day.label,
+      value: Number((sum(stretches.map((stretch) => overlapMs(stretch, day))) / HOUR).toFixed(1)),
+    })),
+  }));
+  if (series.length === 0) return [];
+  const axis = { categories: days.map(({ label }) => label), y_label: 'Hours, summed over targets' };
+  return [
+    { type: 'data_visualization', title: 'Time lost each day', chart: { type: 'bar', series, axis_config: axis } },
+  ];
+}
+
+function table(rows: string[][]): Block {
+  // Slack refuses an empty cell.
+  const cells = [COLUMNS, ...rows].map((row) => row.map((text) => ({ type: 'raw_text' as const, text: text || '–' })));
+  return { type: 'table', rows: cells, column_settings: COLUMNS.map(() => ({ is_wrapped: true })) };
+}
+
+function rowLines([target = '', ...cells]: string[]): string {
+  const facts = cells.flatMap((cell, index) => (cell ? `${COLUMNS[index + 1]}: ${inert(cell)}` : []));
+  return `${code(target)}\n${facts.join(' · ')}`;
+}
+
+/** A quiet week is three lines. `mostTargets` is how many are listed. */
+export function reportMessage(report: WeeklyReport, mostTargets = MOST_TARGETS): Message {
+  const { zone, actions, targets } = report;
+  const title = titleOf(report);
+  const { icon, verdict, change } = verdictOf(report);
+  const text = `${title}. ${verdict}`;
+  const top = actions.slice(0, MOST_ACTIONS);
+  if (report.totals.incidents === 0) {
+    const lines = [
+      `*${title}*`,
+      sentences(icon, verdict, change),
+      ...bullets(top.map((action) => actionLine(action, zone))),
+    ];
+    return { text, blocks: [...section(...lines), ...context(report.hasData && caveatOf(report))] };
+  }
+  const shared = actions.slice(MOST_ACTIONS).filter(({ kind, targets: hit }) => kind === 'overload' && hit.length > 1);
+  const opening = [
+    ...header(title),
+    ...section(`${icon} *${verdict}*`, change),
+    ...section('*What would help most*', ...top.map((action, index) => `${index + 1}. ${actionLine(action, zone)}`)),
+    ...section(
+      shared.length > 0 && '*Shared by several projects*',
+      ...bullets(shared.slice(0, MOST_SHARED_SPELLS).map((action) => actionLine(action, zone))),
+    ),
+  ];
+  const rows = targets.slice(0, mostTargets).map((figures) => cellsOf(figures, zone));
+  const more = targets.length - rows.length;
+  const closing = context(
+    caveatOf(report),
+    more > 0 && `${counted(more, 'more target')} and every recommendation are in \`quota-canary report --html\`.`,
+  );
+  return {
+    text,
+    blocks: [...opening, ...chart(report), table(rows), ...closing],
+    plainBlocks: [...opening, ...section('*Worst targets*', ...rows.map(rowLines)), ...closing],
+  };
+}

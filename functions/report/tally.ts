@@ -1,0 +1,86 @@
+import { weekOf } from '../common/calendar.ts';
+import { clamp, sum } from '../common/numbers.ts';
+import { HOUR, MINUTE, type Period } from '../common/time.ts';
+import { evenIntervalMs } from '../probing/budget.ts';
+import type { Target } from '../targets/fleet.ts';
+
+/** One target's week, summed up as it goes so that the report never reads single probes. */
+export interface Tally {
+  week: Period;
+  probes: number;
+  charged: number;
+  /** Passing probes by latency, in buckets 10% wide. */
+  latency: Record<number, number>;
+  /** The stretches in which probes were close enough together to tell, as minutes into the week. */
+  watched: [number, number][];
+}
+
+const BUCKET_RATIO = 1.1;
+const MOST_STRETCHES = 40;
+
+/** The longest gap between two probes that still counts as watched. */
+export function longestWatchedGapMs(target: Target): number {
+  return clamp(2.5 * evenIntervalMs(target), 10 * MINUTE, HOUR);
+}
+
+function withWatched(tally: Tally, period: Period): Tally {
+  const { from, until } = tally.week;
+  const minuteOf = (at: number): number => Math.round((clamp(at, from, until) - from) / MINUTE);
+  const [start, end] = [minuteOf(period.from), minuteOf(period.until)];
+  if (start >= end) return tally;
+  const last = tally.watched.at(-1);
+  const watched: Tally['watched'] =
+    last && last[1] >= start ? [...tally.watched.slice(0, -1), [last[0], end]] : [...tally.watched, [start, end]];
+  if (watched.length <= MOST_STRETCHES) return { ...tally, watched };
+  // Forgetting the shortest stretch errs towards unknown, never towards healthy.
+  const shortest = watched.slice(0, -1).reduce((a, b) => (b[1] - b[0] < a[1] - a[0] ? b : a));
+  return { ...tally, watched: watched.filter((stretch) => stretch !== shortest) };
+}
+
+export interface Counted {
+  at: number;
+  charged: boolean;
+  /** Only of a pass. */
+  latencyMs: number | null;
+  /** The time that this probe and the one before vouch for. */
+  watched: Period | null;
+}
+
+/** The tally with one more probe, and the previous week's if this probe is the first of a new one. */
+export function countProbe(
+  earlier: Tally | null,
+  probe: Counted,
+  zone: string,
+): { tally: Tally; finished: Tally | null } {
+  const extend = (tally: Tally): Tally => (probe.watched ? withWatched(tally, probe.watched) : tally);
+  const continues = earlier !== null && probe.at < earlier.week.until;
+  const tally = extend(
+    continues ? earlier : { week: weekOf(probe.at, zone), probes: 0, charged: 0, latency: {}, watched: [] },
+  );
+  const latency = { ...tally.latency };
+  if (probe.latencyMs !== null) {
+    const bucket = Math.round(Math.log(Math.max(1, probe.latencyMs)) / Math.log(BUCKET_RATIO));
+    latency[bucket] = (latency[bucket] ?? 0) + 1;
+  }
+  return {
+    tally: { ...tally, latency, probes: tally.probes + 1, charged: tally.charged + Number(probe.charged) },
+    finished: earlier && !continues ? extend(earlier) : null,
+  };
+}
+
+export function watchedPeriods({ week, watched }: Tally): Period[] {
+  return watched.map(([from, until]) => ({ from: week.from + from * MINUTE, until: week.from + until * MINUTE }));
+}
+
+/** To within 5%. */
+export function latencyQuantileMs(tallies: Tally[], share: number): number | null {
+  const buckets = tallies
+    .flatMap(({ latency }) => Object.entries(latency))
+    .toSorted(([a], [b]) => Number(a) - Number(b));
+  let remaining = share * sum(buckets.map(([, count]) => count));
+  for (const [bucket, count] of buckets) {
+    remaining -= count;
+    if (remaining <= 0) return Math.round(BUCKET_RATIO ** Number(bucket));
+  }
+  return null;
+}

@@ -1,0 +1,150 @@
+import { groupBy, unique } from '../common/lists.ts';
+
+export const GOOGLE_URL = 'https://generativelanguage.googleapis.com';
+
+export type Api = 'generate' | 'interactions' | 'embed' | 'openai';
+export type Notify = 'channel' | 'page' | 'report';
+
+/** One project and one model, with every default filled in. */
+export interface Target {
+  id: string;
+  project: string;
+  model: string;
+  baseUrl: string;
+  api: Api;
+  /** The variables that may hold the key, in order of preference. */
+  keyNames: string[];
+  billingAccount: string | null;
+  notify: Notify;
+  channel: string;
+  mention: string | null;
+  rpd: number | 'unlimited' | 'unknown';
+  rpm: number | null;
+  tpm: number | null;
+  inputTokens: number | null;
+  /** A model of the same project. */
+  fallback: string | null;
+  /** Without it, a target gets only the free key and model check. */
+  probe: boolean;
+  /** The share of `rpd` that probes may use. */
+  probeShare: number;
+  /** Its place, from 0 to 1, in the cycle of probes that it shares with its siblings. */
+  phase: number;
+}
+
+/** The checked config, as plain JSON. */
+export interface Config {
+  targets: Target[];
+  channel: string;
+  timezone: string;
+  /** `weekday` is 1 for Monday. */
+  report: { weekday: number; hour: number };
+  heartbeatUrl: string | null;
+  alarmEmail: string | null;
+  /** Names the stack, and its secrets in SSM. */
+  stackName: string;
+  fingerprint: string;
+}
+
+/** Stands in for a channel where the config names none, and alerts go to the terminal. */
+export const NO_CHANNEL = 'terminal';
+
+export type ScopeKind = 'target' | 'project' | 'account' | 'model' | 'endpoint';
+/** What one incident covers. */
+export type Scope = `${ScopeKind}:${string}`;
+
+export function scopeOf(target: Target, kind: ScopeKind): Scope {
+  switch (kind) {
+    case 'target':
+      return `target:${target.id}`;
+    case 'project':
+      return `project:${target.project}`;
+    case 'account':
+      return target.billingAccount === null ? scopeOf(target, 'project') : `account:${target.billingAccount}`;
+    case 'model':
+      return `model:${target.model} ${target.baseUrl}`;
+    case 'endpoint':
+      return `endpoint:${target.baseUrl}`;
+  }
+}
+
+export function kindOf(scope: Scope): ScopeKind {
+  return scope.slice(0, scope.indexOf(':')) as ScopeKind;
+}
+
+/** A project's fault is about all its models; an overload only about the targets that met it. */
+export function coversAll(scope: Scope): boolean {
+  return kindOf(scope) === 'project' || kindOf(scope) === 'account';
+}
+
+/** The target, project, account, model or address that a scope is named for. */
+export function nameOf(scope: Scope): string {
+  const name = scope.slice(scope.indexOf(':') + 1);
+  return kindOf(scope) === 'model' ? name.slice(0, name.indexOf(' ')) : name;
+}
+
+export function projectOf(targetId: string): string {
+  return targetId.slice(0, targetId.indexOf('/'));
+}
+
+export const KEY_PREFIX = 'GEMINI_API_KEY';
+
+export function variableFor(prefix: string, project: string): string {
+  return `${prefix}_${project.toUpperCase().replace(/[^A-Z0-9]/g, '_')}`;
+}
+
+export function tokenName(project: string): string {
+  return variableFor('QUOTA_CANARY_TOKEN', project);
+}
+
+/** The config, indexed as each index is first needed. */
+export class Fleet {
+  readonly config: Config;
+  readonly #indexes = new Map<ScopeKind, Map<Scope, Target[]>>();
+
+  constructor(config: Config) {
+    this.config = config;
+  }
+
+  get targets(): Target[] {
+    return this.config.targets;
+  }
+
+  target(id: string): Target | undefined {
+    return this.within(`target:${id}`)[0];
+  }
+
+  /** The targets among `ids` that are still configured. */
+  known(ids: string[]): Target[] {
+    return ids.flatMap((id) => this.target(id) ?? []);
+  }
+
+  within(scope: Scope): Target[] {
+    const kind = kindOf(scope);
+    const index = this.#indexes.get(kind) ?? groupBy(this.targets, (target) => scopeOf(target, kind));
+    this.#indexes.set(kind, index);
+    return index.get(scope) ?? [];
+  }
+}
+
+/** Every scope that an incident of this target could have. */
+export function scopesOf(target: Target): Scope[] {
+  const kinds: ScopeKind[] = ['target', 'project', 'account', 'model', 'endpoint'];
+  return unique(kinds.map((kind) => scopeOf(target, kind)));
+}
+
+/** What is still known of a target that has left the config. */
+export function formerTarget(fleet: Fleet, id: string): Target {
+  const project = projectOf(id);
+  const [sibling] = fleet.within(`project:${project}`);
+  const limits = { rpd: 'unknown', rpm: null, tpm: null, inputTokens: null, fallback: null, probe: false } as const;
+  const channel = sibling?.channel ?? fleet.config.channel;
+  return {
+    ...(sibling ?? (fleet.targets[0] as Target)),
+    ...limits,
+    id,
+    project,
+    model: id.slice(project.length + 1),
+    channel,
+  };
+}

@@ -1,0 +1,71 @@
+import { secondOfMinute, startOfMinute } from '../../functions/common/time.ts';
+import type { Cause } from '../../functions/detection/causes.ts';
+import type { Target } from '../../functions/targets/fleet.ts';
+import { seededRandom } from './random.ts';
+
+/** What requests meet for a while. With no `project` or `model`, it hits them all. */
+export interface Fault {
+  cause: Cause;
+  from: number;
+  until: number;
+  project?: string | undefined;
+  model?: string | undefined;
+  share?: number | undefined;
+  /** Requests before this second of each minute still pass. */
+  fullAt?: number | undefined;
+  /** The 429 has no details and no hint. */
+  bare?: boolean | undefined;
+  hintAt?: number | undefined;
+}
+
+export interface Noise {
+  /** The chance that any one request gets a lone 503. */
+  overloaded: number;
+  /** The chance that a target's minute is full from second 30 on. */
+  rpm: number;
+}
+
+export type Met = Pick<Fault, 'cause' | 'bare' | 'hintAt'>;
+type Named = Pick<Target, 'project' | 'model'>;
+
+const NOISE_FULL_AT = 30;
+
+export function hits(fault: Fault, { project, model }: Named): boolean {
+  return (fault.project ?? project) === project && (fault.model ?? model) === model;
+}
+
+/** Decides what each request meets. The monitor never sees this, only the replies. */
+export class FaultInjector {
+  readonly faults: Fault[];
+  readonly #noise: Noise;
+  readonly #random: () => number;
+  readonly #minutes = new Map<string, { start: number; full: boolean }>();
+
+  constructor(faults: Fault[], noise: Noise, seed: number) {
+    this.faults = faults;
+    this.#noise = noise;
+    this.#random = seededRandom(seed);
+  }
+
+  faultAt(target: Named, at: number, among: (fault: Fault) => boolean = () => true): Fault | undefined {
+    const isOn = (fault: Fault): boolean => fault.from <= at && at < fault.until && hits(fault, target) && among(fault);
+    return this.faults.find(
+      (fault) => isOn(fault) && secondOfMinute(at) >= (fault.fullAt ?? 0) && this.#random() < (fault.share ?? 1),
+    );
+  }
+
+  meet(target: Named, at: number): Met | undefined {
+    if (this.#random() < this.#noise.overloaded) return { cause: 'overloaded' };
+    return this.faultAt(target, at) ?? (this.#isMinuteFull(target, at) ? { cause: 'rpm' } : undefined);
+  }
+
+  #isMinuteFull({ project, model }: Named, at: number): boolean {
+    const id = `${project}/${model}`;
+    let minute = this.#minutes.get(id);
+    if (minute?.start !== startOfMinute(at)) {
+      minute = { start: startOfMinute(at), full: this.#random() < this.#noise.rpm };
+      this.#minutes.set(id, minute);
+    }
+    return minute.full && secondOfMinute(at) >= NOISE_FULL_AT;
+  }
+}

@@ -1,0 +1,190 @@
+import { execFile } from 'node:child_process';
+import { appendFileSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { startDatabase } from '../../infra/local/database.ts';
+import { awsEnvironment, startAws, urlEvent } from '../support/aws.ts';
+import { Desk } from '../support/cli.ts';
+import { startFunction } from '../support/function.ts';
+import { refusal } from '../support/replies.ts';
+import { FLASH, LITE, PAID, slackHeaders, words } from '../support/story.ts';
+import { isAllowed, resolved, resourcesOf } from '../support/template.ts';
+
+const desk = new Desk();
+let template;
+let world;
+const all = (type) => resourcesOf(template, `AWS::${type}`);
+const lambdaOf = (part) => all('Lambda::Function').find(({ Description }) => Description.endsWith(part));
+const synth = (app) =>
+  promisify(execFile)(process.execPath, [resolve(app)], { cwd: desk.folder, env: { ...desk.env, CDK_OUTDIR: 'out' } });
+
+beforeAll(async () => {
+  world = await desk.connect({ shop: { notify: 'page', models: { [FLASH]: PAID, [LITE]: PAID } } }, [
+    { cause: 'rpd', model: FLASH },
+  ]);
+  await synth('dist/cdk/app.js');
+  template = JSON.parse(readFileSync(join(desk.folder, 'out/quota-canary.template.json'), 'utf8'));
+});
+afterAll(() => desk.close());
+
+describe('the stack', () => {
+  it('keeps its table, under a fixed ID', () => {
+    expect(all('DynamoDB::Table')).toMatchObject([
+      {
+        id: 'QuotaCanaryTable',
+        DeletionPolicy: 'Retain',
+        PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+        TimeToLiveSpecification: { AttributeName: 'expiresAt', Enabled: true },
+      },
+    ]);
+  });
+
+  it('runs Node 24 with kept logs and no reserved concurrency', () => {
+    expect(all('Lambda::Function')).toHaveLength(4);
+    for (const lambda of all('Lambda::Function')) {
+      expect([lambda.Runtime, lambda.ReservedConcurrentExecutions]).toEqual(['nodejs24.x', undefined]);
+      expect(template.Resources[lambda.LoggingConfig.LogGroup.Ref].Properties.RetentionInDays).toBe(30);
+    }
+  });
+
+  it('bounds retries, and sends what fails to a dead-letter queue', () => {
+    expect(all('Scheduler::Schedule')).toMatchObject([
+      { ScheduleExpression: 'rate(1 minute)', Target: { RetryPolicy: { MaximumRetryAttempts: 1 } } },
+    ]);
+    expect(all('Lambda::EventSourceMapping')).toHaveLength(2);
+    for (const { EventSourceArn, FunctionName, FunctionResponseTypes, ScalingConfig } of all(
+      'Lambda::EventSourceMapping',
+    )) {
+      const queue = template.Resources[EventSourceArn['Fn::GetAtt'][0]].Properties;
+      expect(queue.VisibilityTimeout).toBe(6 * template.Resources[FunctionName.Ref].Properties.Timeout);
+      expect([queue.RedrivePolicy.maxReceiveCount, FunctionResponseTypes]).toEqual([5, ['ReportBatchItemFailures']]);
+      expect(ScalingConfig.MaximumConcurrency).toBeLessThanOrEqual(4);
+    }
+  });
+
+  it('has three alarms, one of which takes silence for failure', () => {
+    expect(
+      all('CloudWatch::Alarm').map(({ TreatMissingData, AlarmActions }) => [TreatMissingData, AlarmActions.length]),
+    ).toEqual([
+      ['breaching', 1],
+      ['ignore', 1],
+      ['notBreaching', 1],
+    ]);
+  });
+
+  it('keeps Gemini’s keys, Slack’s token and the ledger from the public function', () => {
+    const may = (service, action, input) => isAllowed(template, lambdaOf('http'), { service, action, input });
+    const reads = (name) => may('ssm', 'GetParameters', { Names: [`/quota-canary/${name}`] });
+    expect(['inbound/SLACK_SIGNING_SECRET', 'gemini/GEMINI_API_KEY_SHOP', 'slack/SLACK_BOT_TOKEN'].map(reads)).toEqual([
+      true,
+      false,
+      false,
+    ]);
+    expect(may('dynamodb', 'PutItem', { TableName: 'QuotaCanaryTable', Item: { pk: { S: 'target' } } })).toBe(false);
+    expect(JSON.stringify(template)).not.toContain('sandbox-');
+  });
+
+  it('passes cdk-nag in a user’s own app', async () => {
+    expect((await synth('test/support/nagged-app.mjs')).stdout).toContain('synthesised');
+  });
+});
+
+it('the synthesised bundles go from tick to alert to slash command, within their roles', async () => {
+  const database = desk.keep(await startDatabase());
+  const {
+    id: TableName,
+    AttributeDefinitions,
+    KeySchema,
+    GlobalSecondaryIndexes,
+    BillingMode,
+  } = all('DynamoDB::Table')[0];
+  await database.client.send(
+    new CreateTableCommand({ TableName, AttributeDefinitions, KeySchema, GlobalSecondaryIndexes, BillingMode }),
+  );
+  const aws = desk.keep(await startAws(database.endpoint));
+  const real = (value) => resolved(value, template, aws.url);
+  for (const { Name, Value } of all('SSM::Parameter')) aws.parameters.set(Name, { Value: real(Value) });
+
+  Object.assign(desk.env, awsEnvironment(aws, 'person'));
+  appendFileSync(join(desk.folder, '.env'), 'QUOTA_CANARY_TOKEN_SHOP=sandbox-token\n');
+  expect((await desk.run(['doctor', '--deployed'])).out).toMatch(/✗ Secrets in SSM[\s\S]*✗ Last tick/);
+  const copied = await desk.run(['secrets']);
+  expect(copied.out.match(/Stored/g)).toHaveLength(4);
+  expect(copied.out + copied.err).not.toContain('sandbox');
+
+  const lambdas = {};
+  for (const part of ['tick', 'probe', 'work', 'http']) {
+    const { Code, Environment } = lambdaOf(part);
+    const file = join(desk.folder, 'out', `asset.${Code.S3Key.replace('.zip', '')}`, 'index.mjs');
+    lambdas[part] = desk.keep(
+      await startFunction(file, {
+        ...real(Environment.Variables),
+        ...awsEnvironment(aws, part),
+        SLACK_API_URL: `${world.slackUrl}/api/`,
+      }),
+    );
+  }
+  const isReady = ({ visibleAt }) => visibleAt <= Date.now();
+  const drain = async () => {
+    for (let next = aws.messages.find(isReady); next; next = aws.messages.find(isReady)) {
+      const batch = aws.messages.filter((message) => message.queue === next.queue && isReady(message)).slice(0, 10);
+      aws.messages = aws.messages.filter((message) => !batch.includes(message));
+      const source = all('Lambda::EventSourceMapping').find(({ EventSourceArn }) =>
+        next.queue.endsWith(EventSourceArn['Fn::GetAtt'][0]),
+      );
+      const part = template.Resources[source.FunctionName.Ref].Properties.Description.split(' ')[1];
+      const Records = batch.map(({ messageId, body }) => ({ messageId, body, eventSource: 'aws:sqs' }));
+      expect((await lambdas[part].invoke({ Records })).result).toEqual({ batchItemFailures: [] });
+    }
+  };
+  const request = async (...args) => {
+    const { result } = await lambdas.http.invoke(urlEvent(...args));
+    await drain();
+    return result;
+  };
+
+  await lambdas.tick.invoke({});
+  await drain();
+  expect(world.slack.messages.map(words)).toEqual([expect.stringContaining('Daily request quota used up')]);
+  expect(aws.published.map(({ Message }) => JSON.parse(Message))).toMatchObject([{ state: 'opened', cause: 'rpd' }]);
+  const [{ Namespace, MetricName, Dimensions }] = all('CloudWatch::Alarm');
+  expect(JSON.parse(lambdas.tick.log)).toMatchObject({
+    _aws: { CloudWatchMetrics: [{ Namespace }] },
+    [MetricName]: 0,
+    [Dimensions[0].Name]: Dimensions[0].Value,
+  });
+
+  for (const text of ['status', 'check lite', 'report this week', 'mute shop 1h', 'evidence 3.8']) {
+    const body = new URLSearchParams({
+      command: '/quota',
+      text,
+      user_id: 'U1',
+      response_url: `${world.slackUrl}/commands/${text}`,
+    }).toString();
+    expect((await request('POST', '/slack', slackHeaders(body, Date.now()), body)).statusCode).toBe(200);
+  }
+  expect(world.slack.answers.map(words).join('\n')).toMatch(
+    /1 failing[\s\S]*small request passed[\s\S]*Quota health[\s\S]*is muted[\s\S]*Evidence/,
+  );
+  const bearer = { authorization: 'Bearer sandbox-token' };
+  const seen = JSON.stringify({ project: 'shop', model: LITE, ...refusal('rpd') });
+  expect((await request('POST', '/v1/observations', bearer, seen)).statusCode).toBe(202);
+  expect(JSON.parse((await request('GET', `/v1/gate/shop/${LITE}?client=a`, bearer)).body).state).toBe('paused');
+  expect((await request('GET', '/healthz')).statusCode).toBe(200);
+  expect((await lambdas.work.invoke({ Records: [{ messageId: 'bad', body: '?' }] })).result).toEqual({
+    batchItemFailures: [{ itemIdentifier: 'bad' }],
+  });
+
+  const made = aws.calls.filter(({ caller }) => caller !== 'person');
+  expect(new Set(made.map(({ caller }) => caller)).size).toBe(4);
+  expect(made.filter((call) => !isAllowed(template, lambdaOf(call.caller), call))).toEqual([]);
+  expect(await desk.run(['doctor', '--deployed'])).toMatchObject({ code: 0 });
+  expect(await desk.json(['status', '--deployed'])).toMatchObject([{ cause: 'rpd' }, { cause: 'rpd' }]);
+});
+
+it('synth refuses a bad config', async () => {
+  desk.write('quota-canary.yaml', 'projects: { shop: { models: { a: { rdp: 5 } } } }');
+  await expect(synth('dist/cdk/app.js')).rejects.toThrow('did you mean rpd?');
+});

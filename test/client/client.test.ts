@@ -1,0 +1,171 @@
+import { readFileSync } from 'node:fs';
+import { setImmediate as settle } from 'node:timers/promises';
+import { GoogleGenAI } from '@google/genai';
+import { describe, expect, it } from 'vitest';
+import { GateError } from '../../functions/client/index.ts';
+import { sandboxKey } from '../../infra/sandbox/gemini.ts';
+import { overHttp } from '../../infra/sandbox/stand-in.ts';
+import { refusal } from '../support/replies.ts';
+import { at, FLASH, FREE, Story, shop, words } from '../support/story.ts';
+import { clientOf, GENERATE } from '../support/workers.ts';
+
+const CALL = {
+  method: 'POST',
+  headers: { 'x-goog-api-key': 'the-apps-own-key' },
+  body: '{"contents":"a private prompt"}',
+};
+
+/** A client whose calls meet `causes` in turn, and the last of them from then on. */
+function meeting(story, causes, options) {
+  const sent = [];
+  const gemini = async () => {
+    const cause = causes[Math.min(sent.length, causes.length - 1)];
+    sent.push(story.clock.now());
+    if (cause === 'unreachable') throw new TypeError('fetch failed');
+    const { status, body } =
+      cause === 'ok'
+        ? { status: 200, body: 'a private answer' }
+        : refusal(cause, { now: story.clock.now(), key: 'the-apps-own-key' });
+    return new Response(body, { status });
+  };
+  return { sent, call: clientOf(story, gemini, options) };
+}
+
+async function outcomeOf(story, promise, seconds = 180) {
+  const outcome = promise.catch((error) => error);
+  await settle();
+  await story.wait(seconds);
+  return outcome;
+}
+
+describe('the client', () => {
+  it('retries a per-minute limit after the server’s hint', async () => {
+    const story = await new Story().until('10:00:20');
+    const { sent, call } = meeting(story, ['rpm', 'ok']);
+    expect((await outcomeOf(story, call(GENERATE, CALL))).status).toBe(200);
+    expect(sent[1]).toBeGreaterThan(at('10:01'));
+    expect(sent[1]).toBeLessThan(at('10:01:12'));
+  });
+
+  it('bounds its attempts and its wait, and hands back the refusal', async () => {
+    const story = new Story();
+    const few = meeting(story, ['overloaded'], { maxAttempts: 2 });
+    expect(await (await outcomeOf(story, few.call(GENERATE, CALL))).text()).toContain('high demand');
+    const brief = meeting(story, ['rpm'], { maxWaitMs: 5000 });
+    await outcomeOf(story, brief.call(GENERATE, CALL));
+    expect([few.sent.length, brief.sent.length]).toEqual([2, 1]);
+  });
+
+  it.each(['rpd', 'billing', 'auth', 'bad_request', 'server_error', 'unreachable'])(
+    'does not retry %s',
+    async (cause) => {
+      const story = new Story();
+      const { sent, call } = meeting(story, [cause, 'ok']);
+      await outcomeOf(story, call(GENERATE, CALL));
+      expect(sent).toHaveLength(1);
+    },
+  );
+
+  it('stops waiting when it is aborted', async () => {
+    const story = new Story();
+    const { sent, call } = meeting(story, ['rpm']);
+    const abort = new AbortController();
+    const outcome = call(GENERATE, { ...CALL, signal: abort.signal }).catch((error) => error);
+    await settle();
+    abort.abort();
+    expect([(await outcome).name, sent.length]).toEqual(['AbortError', 1]);
+  });
+
+  it('throws a typed error at a paused gate, and follows the ramp after it', async () => {
+    const story = await new Story({
+      projects: shop({ rpd: 10_000, rpm: 100 }),
+      faults: [{ cause: 'rpd', from: '31:00', until: '32:00' }],
+      start: '31:50',
+    }).until('31:55');
+    const { sent, call } = meeting(story, ['rpd', 'ok']);
+    await outcomeOf(story, call(GENERATE, CALL), 1);
+    const error = await outcomeOf(story, call(GENERATE, CALL), 1);
+    expect(error).toBeInstanceOf(GateError);
+    expect(error).toMatchObject({ state: 'paused', cause: 'rpd', retryAt: new Date(at('32:00')) });
+    await story.until('32:00:40');
+    await outcomeOf(story, Promise.all(Array.from({ length: 15 }, () => call(GENERATE, CALL))), 60);
+    // Step 1 is 20 a minute.
+    expect(sent).toHaveLength(16);
+    expect(sent[15] - sent[1]).toBeGreaterThan(40_000);
+  });
+
+  it.each([
+    ['hangs', () => new Promise(() => undefined)],
+    ['is down', () => Promise.reject(new TypeError('fetch failed'))],
+    ['talks nonsense', async () => new Response('<html>')],
+  ])('lets traffic flow while the monitor %s', async (_, monitor) => {
+    const { call } = meeting(new Story(), ['ok'], { monitor });
+    for (const _call of [1, 2, 3]) expect((await call(GENERATE, CALL)).status).toBe(200);
+  });
+
+  it('reports in batches and polls each 30 s, with no prompt, output or key', async () => {
+    const story = new Story();
+    const told = [];
+    const monitor = async (url, { body }) => told.push({ url, body }) && Response.json({ state: 'open' });
+    const { call } = meeting(story, ['permission', 'ok'], { monitor });
+    for (let second = 0; second < 120; second++) await outcomeOf(story, call(GENERATE, CALL), 1);
+    await call.flush();
+    const reports = told.flatMap(({ body }) => (body ? JSON.parse(body) : []));
+    expect(told.filter(({ url }) => url.includes('/gate/'))).toHaveLength(4);
+    expect(told.length).toBeLessThan(12);
+    expect(reports.reduce((total, { count }) => total + count, 0)).toBe(120);
+    expect(JSON.stringify(told)).toContain('suspended');
+    expect(JSON.stringify(told)).not.toMatch(/private|own-key/);
+  });
+
+  it('gives the signal of a Request to the call itself', async () => {
+    const request = new Request(GENERATE, CALL);
+    const sent = await clientOf(new Story(), (_, init) => Object.assign(new Response(), { init }))(request);
+    expect(sent.init.signal).toBe(request.signal);
+  });
+
+  it('gives up its share when it has nothing to send', async () => {
+    const story = new Story();
+    let polls = 0;
+    const monitor = async (url) => {
+      polls += Number(url.includes('/gate/'));
+      return Response.json({ state: 'ramping', cause: 'overloaded', clientRpm: 60 });
+    };
+    await outcomeOf(story, meeting(story, ['ok'], { monitor }).call(GENERATE, CALL), 600);
+    expect(polls).toBeLessThanOrEqual(2);
+  });
+
+  it('passes a stream through untouched', async () => {
+    const response = new Response(new ReadableStream());
+    expect(await clientOf(new Story(), () => response)(GENERATE.replace(':generate', ':streamGenerate'), CALL)).toBe(
+      response,
+    );
+    expect(response.bodyUsed).toBe(false);
+  });
+
+  it('is built with no dependencies', () => {
+    expect(readFileSync('dist/client/index.js', 'utf8')).not.toMatch(/^import |require\(|node_modules/m);
+  });
+});
+
+it('works under @google/genai, as the one retry layer', async () => {
+  const story = await new Story({
+    projects: shop(FREE),
+    faults: [{ cause: 'rpd', from: '11:00', until: '32:00' }],
+  }).until('10:30');
+  const gemini = await overHttp(story.gemini);
+  const canary = clientOf(story, fetch);
+  const ai = new GoogleGenAI({ apiKey: sandboxKey('shop'), httpOptions: { baseUrl: gemini.url, fetch: canary } });
+  const generate = () => ai.models.generateContent({ model: FLASH, contents: 'Hello' });
+  const interact = () => ai.interactions.create({ model: FLASH, input: 'Hello' }, { maxRetries: 0 });
+  expect((await generate()).modelVersion).toBe(FLASH);
+  await story.until('11:00');
+  await expect(interact()).rejects.toMatchObject({ status: 429 });
+  expect(story.probes('11:00')).toHaveLength(1);
+  await story.wait(5);
+  expect(words(story.alerts[0])).toContain('An application reported it');
+  await story.wait(30);
+  await generate().catch(() => undefined);
+  await expect(generate()).rejects.toBeInstanceOf(GateError);
+  await gemini.close();
+});
