@@ -1,12 +1,11 @@
 import { MINUTE, SECOND } from '../common/time.ts';
 import type { Asker, JobOf } from '../jobs/job.ts';
-import { type Context, followUp } from '../jobs/runtime.ts';
+import type { Context } from '../jobs/runtime.ts';
 import { attempt, recordId } from '../probing/attempt.io.ts';
 import { affords, canConfirm, capLiftsAt } from '../probing/budget.ts';
-import { settle } from '../probing/settle.io.ts';
 import type { Target } from '../targets/fleet.ts';
-import { withStatedLimits } from '../targets/limits.ts';
-import { readTargetStatus } from '../targets/read.io.ts';
+import { TargetRow } from '../targets/row.io.ts';
+import { readTargetStatus } from '../targets/status.io.ts';
 import { answering } from './answer.io.ts';
 import { type CheckResult, checkMessage } from './messages/check.ts';
 
@@ -14,28 +13,23 @@ const REUSED_MS = MINUTE;
 /** A probe may take 20 s, and the wait for it doubles each time. */
 const LONGEST_WAIT_MS = 25 * SECOND;
 
-async function probeNow(context: Context, target: Target, force: boolean): Promise<CheckResult['how']> {
-  const item = await context.store.targets.open(target.id);
-  const { probed, sendingUntil, ledger, stated, free } = item.value;
+async function probeNow(context: Context, configured: Target, force: boolean): Promise<CheckResult['how']> {
+  const row = await TargetRow.open(context, configured);
+  const { target } = row;
+  const { probed, sendingUntil, ledger, metadataChecks } = row.state;
   const now = context.now();
-  const limited = withStatedLimits(target, stated, now);
   // Checks must not leave the monitor blind for the rest of the day.
-  const allowance = force ? 'forced' : canConfirm(limited) ? 'confirm' : 'watch';
+  const allowance = force ? 'forced' : canConfirm(target) ? 'confirm' : 'routine';
   if (sendingUntil > now) return 'busy';
-  if (!target.probe && now - free.at < REUSED_MS) return 'free';
+  if (!target.probe && now - metadataChecks.at < REUSED_MS) return 'metadata';
   if (probed && now - probed.at < REUSED_MS) return 'reused';
-  if (target.probe && !affords(limited, ledger, allowance, now)) return 'spent';
-  if (target.probe && now < capLiftsAt(limited, ledger)) return 'capped';
-  const outcome = await attempt(
-    context,
-    target,
-    item,
-    target.probe ? { kind: 'probe', at: now, allowance } : { kind: 'free', at: now },
-  );
-  if (outcome === 'lost' || outcome === 'refused') return 'busy';
-  await settle(context, target, item);
-  await followUp(context, { kind: 'probe', target: target.id }, item.due?.at);
-  return outcome === 'sent' && !target.probe ? 'free' : outcome;
+  if (target.probe && !affords(target, ledger, allowance, now)) return 'spent';
+  if (target.probe && now < capLiftsAt(target, ledger)) return 'capped';
+  const outcome = await attempt(context, row, { source: target.probe ? 'probe' : 'metadataCheck', allowance });
+  if (outcome === 'busy') return outcome;
+  await row.passOn();
+  await row.queueNextRequest();
+  return outcome === 'sent' && !target.probe ? 'metadata' : outcome;
 }
 
 async function resultFor(context: Context, target: Target, how: CheckResult['how']): Promise<CheckResult> {

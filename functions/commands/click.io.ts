@@ -1,12 +1,15 @@
 import { HOUR } from '../common/time.ts';
-import { openIncident } from '../incidents/incident.ts';
-import type { Delivery, Incident } from '../incidents/model.ts';
+import { type Incident, isHitNow } from '../incidents/incident.ts';
 import type { Asker, JobOf } from '../jobs/job.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
 import { affectedTargets } from '../notifications/audience.ts';
 import { subjectOf } from '../notifications/messages/subject.ts';
+import { amendEntry } from '../notifications/outbox.io.ts';
+import { type Delivery, entryId } from '../notifications/outbox.ts';
 import { type ActionId, type Message, say } from '../slack/blocks.ts';
 import { counted, mention } from '../slack/text.ts';
+import { finishUpgrade } from '../store/format-1/finish.io.ts';
+import { readIncidents } from '../store/store.ts';
 import type { Scope } from '../targets/fleet.ts';
 import { answering } from './answer.io.ts';
 import { queueCheck } from './check.io.ts';
@@ -40,17 +43,16 @@ async function amend(
   { channel, scope }: Alert,
   change: (delivery: Delivery, incident: Incident) => Delivery,
 ): Promise<Delivery | undefined> {
-  const item = await context.store.watches.open(scope);
-  const changed = await item.change((watch) => {
-    const incident = openIncident(watch);
-    const delivery = incident?.deliveries[channel];
-    if (!incident || !delivery) return undefined;
-    const deliveries = { ...incident.deliveries, [channel]: change(delivery, incident) };
-    return { value: { ...watch, incident: { ...incident, deliveries } }, dueAt: context.now() };
-  });
-  if (!changed) return undefined;
-  await followUp(context, { kind: 'notify', scope });
-  return item.value.incident?.deliveries[channel];
+  const { store } = context;
+  const row = await store.scopes.open(scope);
+  await finishUpgrade(context, row);
+  const { incident } = row.value;
+  if (!incident || incident.endedAt !== null) return undefined;
+  const item = await store.outbox.open(entryId(incident.id, channel));
+  const changed = await amendEntry(context, item, (entry) =>
+    entry.delivery ? { ...entry, delivery: change(entry.delivery, incident) } : undefined,
+  );
+  return (changed && item.value.delivery) || undefined;
 }
 
 async function acknowledge(context: Context, alert: Alert, by: string): Promise<string | undefined> {
@@ -62,9 +64,10 @@ async function acknowledge(context: Context, alert: Alert, by: string): Promise<
 
 async function acknowledgeSummary(context: Context, channel: string, { user }: Asker): Promise<Message> {
   let count = 0;
-  // The watches, not the summary, say which: it may have been too large to list them all.
-  for (const { scope, incident } of (await context.store.watches.all()).values()) {
-    if (incident?.deliveries[channel]?.summarised && (await acknowledge(context, { channel, scope }, user))) count++;
+  // The outbox, not the summary, says which: it may have been too large to list them all.
+  for (const { id, scope } of await readIncidents(context.store)) {
+    const { delivery } = await context.store.outbox.read(entryId(id, channel));
+    if (delivery?.summarised && (await acknowledge(context, { channel, scope }, user))) count++;
   }
   const item = await context.store.channels.open(channel);
   await item.change((state) => {
@@ -83,7 +86,8 @@ async function acknowledgeSummary(context: Context, channel: string, { user }: A
 
 const HANDLERS: Record<ActionId, Handler> = {
   check: onAlert(async (context, { channel, scope }, asker) => {
-    const failing = context.fleet.known(Object.keys((await context.store.watches.read(scope)).trails));
+    const { incident } = await context.store.scopes.read(scope);
+    const failing = context.fleet.within(scope).filter(({ id }) => incident && isHitNow(incident, id));
     const own = [failing, context.fleet.within(scope)].map((targets) =>
       targets.filter((target) => target.channel === channel),
     );
@@ -99,10 +103,11 @@ const HANDLERS: Record<ActionId, Handler> = {
   mute: onAlert(async (context, alert, { user }) => {
     const mute = { by: user, until: context.now() + MUTE_MS, reason: '' };
     const muted = await amend(context, alert, (delivery, incident) => {
-      const own = affectedTargets(context.fleet, alert.scope, incident).filter(
-        ({ channel }) => channel === alert.channel,
-      );
-      return { ...delivery, mute: { ...mute, targets: own.map(({ id }) => id) } };
+      const own = affectedTargets(context.fleet, incident).filter(({ channel }) => channel === alert.channel);
+      return {
+        ...delivery,
+        mute: { ...mute, cause: incident.diagnosis.reply.cause, targets: own.map(({ id }) => id) },
+      };
     });
     return muted ? muteMessage(subjectOf(alert.scope), mute, context.fleet.config.timezone) : say(OVER);
   }),

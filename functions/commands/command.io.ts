@@ -1,14 +1,16 @@
 import { DAY } from '../common/time.ts';
 import { readCount } from '../config/count.ts';
+import { readOutages } from '../incidents/past.io.ts';
 import type { Asker, CommandName, JobOf } from '../jobs/job.ts';
 import type { Context } from '../jobs/runtime.ts';
-import { curlFor, probeRequest } from '../providers/developer-api/requests.ts';
+import { providerOf } from '../providers/provider.ts';
+import { curlFor } from '../providers/request.ts';
 import { reportMessage } from '../report/formats/slack.ts';
 import { readReport, readWeekChoice } from '../report/report.io.ts';
 import { type Message, say } from '../slack/blocks.ts';
 import type { Target } from '../targets/fleet.ts';
 import { isOneThing, matchTargets, suggestTargets } from '../targets/names.ts';
-import { incidentsSince, readStatus, readTargetStatus, spansByTarget } from '../targets/read.io.ts';
+import { readStatusView, readTargetStatus } from '../targets/status.io.ts';
 import { answering } from './answer.io.ts';
 import { queueCheck } from './check.io.ts';
 import { ambiguous, noMatch } from './messages/help.ts';
@@ -50,7 +52,7 @@ async function recentRefusals({ store }: Context, target: Target): Promise<Suppo
 const HANDLERS: Record<CommandName, Handler> = {
   status: (context, text) =>
     naming(context, text, Number.POSITIVE_INFINITY, async (_, all) =>
-      statusMessage(await readStatus(context, all, MOST_STATUS_LINES)),
+      statusMessage(await readStatusView(context, all, MOST_STATUS_LINES)),
     ),
 
   check: (context, text, asker) =>
@@ -78,22 +80,17 @@ const HANDLERS: Record<CommandName, Handler> = {
 
   history: (context, text) =>
     naming(context, text, 1, async (target) => {
-      const incidents = await incidentsSince(context.store, context.now() - HISTORY_DAYS * DAY);
-      const spans = spansByTarget(context.fleet, incidents).get(target.id) ?? [];
-      return historyMessage(
-        target,
-        spans.map(({ span }) => span),
-        context.fleet.config.timezone,
-      );
+      const outages = await readOutages(context, context.now() - HISTORY_DAYS * DAY);
+      return historyMessage(target, outages.get(target.id) ?? [], context.fleet.config.timezone);
     }),
 
   evidence: (context, text) =>
     naming(context, text, 1, async (target) => {
-      const call = probeRequest(target);
+      const request = providerOf(target).probeRequest(target);
       return evidenceMessage({
         target,
-        url: call.url,
-        curl: curlFor(call),
+        url: request.url,
+        curl: curlFor(request),
         refusals: await recentRefusals(context, target),
       });
     }),

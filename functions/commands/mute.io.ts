@@ -1,12 +1,13 @@
 import { unique } from '../common/lists.ts';
 import { clip } from '../common/redact.ts';
 import { DAY, MINUTE } from '../common/time.ts';
-import type { Mute } from '../incidents/model.ts';
-import { type Context, followUp } from '../jobs/runtime.ts';
+import type { Context } from '../jobs/runtime.ts';
 import { subjectOf } from '../notifications/messages/subject.ts';
+import { amendEntry, entriesOf } from '../notifications/outbox.io.ts';
+import type { Mute } from '../notifications/outbox.ts';
 import { type Message, say } from '../slack/blocks.ts';
 import { code, listed } from '../slack/text.ts';
-import { mutesInForce } from '../store/store.ts';
+import { mutesInForce, readIncidents } from '../store/store.ts';
 import { kindOf, type Scope, scopeOf, scopesOf, type Target } from '../targets/fleet.ts';
 import { isOneModel, matchProject, matchTargets, suggestTargets } from '../targets/names.ts';
 import { ambiguous, noMatch } from './messages/help.ts';
@@ -21,25 +22,19 @@ async function revisit(context: Context, targets: Target[], unmuting = false): P
   const scopes = new Set(targets.flatMap(scopesOf));
   const ids = new Set(targets.map(({ id }) => id));
   const unmuted: Scope[] = [];
-  for await (const item of context.store.watches.items()) {
-    const { scope } = item.value;
-    if (!scopes.has(scope)) continue;
-    const marked = await item.change((before) => {
-      const watch = structuredClone(before);
-      for (const delivery of Object.values(watch.incident?.deliveries ?? {})) {
-        if (
-          !unmuting ||
-          !delivery.mute ||
-          delivery.mute.until <= context.now() ||
-          !delivery.mute.targets.some((id) => ids.has(id))
-        )
-          continue;
-        delivery.mute.targets = delivery.mute.targets.filter((id) => !ids.has(id));
-        unmuted.push(scope);
-      }
-      return watch.incident ? { value: watch, dueAt: context.now() } : undefined;
-    });
-    if (marked) await followUp(context, { kind: 'notify', scope });
+  for (const incident of await readIncidents(context.store)) {
+    if (!scopes.has(incident.scope)) continue;
+    for (const item of await entriesOf(context.store, incident)) {
+      await amendEntry(context, item, (before) => {
+        const entry = structuredClone(before);
+        const clicked = entry.delivery?.mute;
+        if (unmuting && clicked && clicked.until > context.now() && clicked.targets.some((id) => ids.has(id))) {
+          clicked.targets = clicked.targets.filter((id) => !ids.has(id));
+          unmuted.push(incident.scope);
+        }
+        return entry;
+      });
+    }
   }
   return unmuted;
 }

@@ -1,8 +1,6 @@
 import { DateTime } from 'luxon';
 import { DAY, type Period } from './time.ts';
 
-const PACIFIC = 'America/Los_Angeles';
-
 export function inZone(at: number, zone: string): DateTime {
   // Naming the locale spares a slow look-up of the system's, and keeps weeks starting on Monday.
   return DateTime.fromMillis(at, { zone, locale: 'en-US' });
@@ -15,7 +13,7 @@ const recentPeriods = {
   month: new Map<string, Period[]>(),
 };
 
-function periodAround(at: number, zone: string, unit: keyof typeof recentPeriods): Period {
+export function periodAround(at: number, zone: string, unit: keyof typeof recentPeriods): Period {
   const recent = recentPeriods[unit].get(zone) ?? [];
   const known = recent.find(({ from, until }) => from <= at && at < until);
   if (known) return known;
@@ -23,15 +21,6 @@ function periodAround(at: number, zone: string, unit: keyof typeof recentPeriods
   const period = { from: local.startOf(unit).toMillis(), until: local.endOf(unit).toMillis() + 1 };
   recentPeriods[unit].set(zone, [period, ...recent.slice(0, 7)]);
   return period;
-}
-
-/** Google's quota day: midnight to midnight Pacific time, so 23 or 25 hours twice a year. */
-export function quotaDay(at: number): Period {
-  return periodAround(at, PACIFIC, 'day');
-}
-
-export function billingMonth(at: number): Period {
-  return periodAround(at, PACIFIC, 'month');
 }
 
 /** Monday to Sunday. */

@@ -27,3 +27,9 @@ export function iso(at: number | null): string | null {
 export function overlapMs(a: Period, b: Period): number {
   return Math.max(0, Math.min(a.until, b.until) - Math.max(a.from, b.from));
 }
+
+/** The first of some times that is still to come. */
+export function earliestAfter(now: number, times: (number | undefined)[]): number | null {
+  const upcoming = times.filter((at): at is number => at !== undefined && at > now);
+  return upcoming.length > 0 ? Math.min(...upcoming) : null;
+}

@@ -25,6 +25,7 @@ function toTarget(file: ConfigFile, name: string, project: ProjectEntry, model: 
     id: `${name}/${model}`,
     project: name,
     model,
+    provider: 'developerApi',
     baseUrl: project.baseUrl ?? GOOGLE_URL,
     api: entry.api ?? (/embed/i.test(model) ? 'embed' : 'generate'),
     keyNames: [project.apiKeyEnv ?? variableFor(KEY_PREFIX, name)],

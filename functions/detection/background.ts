@@ -1,22 +1,28 @@
-import { type Family, familyOf, isNoisy, type Outcome } from './causes.ts';
+import type { Family } from './causes.ts';
 
-/** For each noisy family, the share of recent routine probes that met it. */
-export type Noise = Partial<Record<Family, number>>;
-
-/** The average reaches back over about this many probes. */
-const PROBES = 300;
-const NEGLIGIBLE = 1e-4;
-
-export function noiseOf(noise: Noise, outcome: Outcome): number | undefined {
-  return outcome === 'ok' ? undefined : noise[familyOf(outcome)];
+/** A target's recent healthy trials, and how many of them failed without amounting to a fault. Old ones fade. */
+export interface Background {
+  trials: number;
+  failures: Partial<Record<Family, number>>;
 }
 
-export function withSample(noise: Noise, outcome: Outcome): Noise {
-  const met = outcome !== 'ok' && isNoisy(outcome) ? familyOf(outcome) : undefined;
-  const next = (family: Family): number | undefined => {
-    const rate = noise[family] ?? 0;
-    const moved = rate + (Number(family === met) - rate) / PROBES;
-    return moved < NEGLIGIBLE ? undefined : Math.floor(moved * 1e7) / 1e7;
-  };
-  return { minute: next('minute'), burst: next('burst') };
+/** The counts reach back over about this many trials. */
+const MEMORY = 400;
+/** A new target counts as having passed this many, so that its first failure is not taken for its usual rate. */
+const FIRST_TRIALS = 50;
+
+export function emptyBackground(): Background {
+  return { trials: FIRST_TRIALS, failures: {} };
+}
+
+/** One failure is left out, since any target meets one now and then. */
+export function backgroundRate({ trials, failures }: Background, family: Family): number {
+  return ((failures[family] ?? 0) - 1) / trials;
+}
+
+export function countTrial(background: Background): void {
+  if (++background.trials < MEMORY) return;
+  const fading = Object.entries(background.failures).map(([family, count]) => [family, Math.floor(75 * count) / 100]);
+  background.trials = 0.75 * MEMORY;
+  background.failures = Object.fromEntries(fading.filter(([, count]) => count));
 }

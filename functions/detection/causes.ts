@@ -1,5 +1,5 @@
 /** Causes of one family are confirmed, cleared and recovered from in the same way. */
-export type Family = 'minute' | 'daily' | 'spend' | 'person' | 'burst';
+export type Family = 'minute' | 'daily' | 'spend' | 'billing' | 'access' | 'model' | 'overload' | 'network';
 export type Reach = 'target' | 'project' | 'model' | 'endpoint';
 
 const TRAITS = {
@@ -11,18 +11,18 @@ const TRAITS = {
   rpd: { family: 'daily', reach: 'target' },
   tpd: { family: 'daily', reach: 'target' },
   spend_window: { family: 'spend', reach: 'project' },
-  spend_cap: { family: 'person', reach: 'project' },
-  billing: { family: 'person', reach: 'project' },
-  auth: { family: 'person', reach: 'project' },
-  permission: { family: 'person', reach: 'project' },
-  region: { family: 'person', reach: 'project' },
-  no_quota: { family: 'person', reach: 'target' },
-  model_not_found: { family: 'person', reach: 'target' },
-  bad_request: { family: 'person', reach: 'target' },
-  tool_quota: { family: 'person', reach: 'target' },
-  overloaded: { family: 'burst', reach: 'model' },
-  server_error: { family: 'burst', reach: 'model' },
-  unreachable: { family: 'burst', reach: 'endpoint' },
+  spend_cap: { family: 'billing', reach: 'project' },
+  billing: { family: 'billing', reach: 'project' },
+  auth: { family: 'access', reach: 'project' },
+  permission: { family: 'access', reach: 'project' },
+  region: { family: 'access', reach: 'project' },
+  no_quota: { family: 'model', reach: 'target' },
+  model_not_found: { family: 'model', reach: 'target' },
+  bad_request: { family: 'model', reach: 'target' },
+  tool_quota: { family: 'model', reach: 'target' },
+  overloaded: { family: 'overload', reach: 'model' },
+  server_error: { family: 'overload', reach: 'model' },
+  unreachable: { family: 'network', reach: 'endpoint' },
 } as const satisfies Record<string, { family: Family; reach: Reach }>;
 
 export type Cause = keyof typeof TRAITS;
@@ -41,20 +41,25 @@ export function reachOf(cause: Cause): Reach {
 }
 
 export function needsPerson(cause: Cause): boolean {
-  return familyOf(cause) === 'person';
+  return ['billing', 'access', 'model'].includes(familyOf(cause));
 }
 
-/** Single replies of a noisy cause come and go on healthy days, so it must be confirmed. */
+/** Single replies of a noisy cause come and go on healthy days, so it takes several to make a fault. */
 export function isNoisy(cause: Cause): boolean {
-  return familyOf(cause) === 'minute' || familyOf(cause) === 'burst';
+  return ['minute', 'overload', 'network'].includes(familyOf(cause));
 }
 
 /** A refusal of one key or address, which says nothing about the project's other keys. */
 export function isAboutCaller(cause: Outcome): boolean {
-  return cause === 'auth' || cause === 'permission' || cause === 'region';
+  return cause !== 'ok' && familyOf(cause) === 'access';
 }
 
 /** The faults that `models.get` meets too. */
 export function isSeenByMetadataCheck(cause: Outcome): boolean {
   return isAboutCaller(cause) || cause === 'model_not_found';
+}
+
+/** When the monitor's own request meets one of these, that shows nothing about anyone else's. */
+export function isMonitorsOwn(cause: Cause): boolean {
+  return isAboutCaller(cause) || cause === 'unreachable' || cause === 'bad_request';
 }

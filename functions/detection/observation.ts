@@ -1,50 +1,51 @@
-import { clip, redact } from '../common/redact.ts';
+import { MINUTE, type Period } from '../common/time.ts';
 import type { Verdict } from '../providers/replies/classify.ts';
 import { type Scope, scopeOf, type Target } from '../targets/fleet.ts';
-import { type Cause, type Outcome, reachOf } from './causes.ts';
+import { type Cause, reachOf } from './causes.ts';
 
-export type Source = 'probe' | 'free' | 'app';
+/** For each source: whose credential its requests use, and how far out of order its observations may arrive. */
+export const SOURCES = {
+  probe: { credential: 'monitor', disorderMs: 0 },
+  metadataCheck: { credential: 'monitor', disorderMs: 0 },
+  application: { credential: 'application', disorderMs: MINUTE },
+} as const;
+export type Source = keyof typeof SOURCES;
 
-/** A redacted verdict on one target, as of the time its request was sent. */
-export interface Evidence extends Verdict {
+/** The redacted verdict on a request, as of the time that it was sent. */
+export interface Sample extends Verdict {
   target: string;
   at: number;
   source: Source;
   status: number | null;
-  /** Of a failure: when the target last passed. */
-  passedAt?: number;
-  /** No budget is left to follow it up. */
-  lone?: boolean;
-  /** Another target's suspicion asked for this probe. */
-  asked?: boolean;
-  /** The share of the target's routine probes that lately met a failure of this family. */
-  noise?: number;
-  /** An application saw successes among these refusals. */
-  partial?: boolean;
 }
 
-export type Failure = Evidence & { cause: Cause };
+export type Refusal = Sample & { cause: Cause };
 
-const MESSAGE_LENGTH = 500;
-
-export function isFailure(evidence: Evidence): evidence is Failure {
-  return evidence.cause !== 'ok';
+/** Counts of outcomes over a window of time. A probe is a window of one request. */
+export interface Observation extends Period {
+  source: Source;
+  passed: number;
+  failed: number;
+  /** One of the failures, which stands for them all. */
+  refusal: Refusal | null;
 }
 
-export function redactVerdict<V extends Verdict>(verdict: V, secrets: (string | undefined)[] = []): V {
-  return {
-    ...verdict,
-    message: clip(redact(verdict.message, secrets), MESSAGE_LENGTH),
-    quotaId: verdict.quotaId && redact(verdict.quotaId, secrets),
-  };
+export function isRefusal<S extends Sample>(sample: S): sample is S & Refusal {
+  return sample.cause !== 'ok';
 }
 
-/** The incident that a failure belongs to. */
-export function scopeFor(target: Target, failure: { cause: Cause; namesAccount: boolean }): Scope {
-  const hitsAccount = failure.cause === 'billing' || (failure.cause === 'spend_cap' && failure.namesAccount);
-  return scopeOf(target, hitsAccount ? 'account' : reachOf(failure.cause));
+export function observationOf(sample: Sample): Observation {
+  const refusal = isRefusal(sample) ? sample : null;
+  const { source, at } = sample;
+  return { source, from: at, until: at, passed: refusal ? 0 : 1, failed: refusal ? 1 : 0, refusal };
 }
 
-export function isStatedDaily(verdict: { cause: Outcome; basis: string }): boolean {
-  return (verdict.cause === 'rpd' || verdict.cause === 'tpd') && verdict.basis === 'stated';
+export function shareCredential(a: { source: Source }, b: { source: Source }): boolean {
+  return SOURCES[a.source].credential === SOURCES[b.source].credential;
+}
+
+/** The scope whose incident a refusal belongs to. */
+export function scopeFor(target: Target, { cause, namesAccount }: Refusal): Scope {
+  const hitsAccount = cause === 'billing' || (cause === 'spend_cap' && namesAccount);
+  return scopeOf(target, hitsAccount ? 'account' : reachOf(cause));
 }

@@ -1,61 +1,57 @@
-import { nextUtcMidnight, quotaDay } from '../common/calendar.ts';
-import { HOUR, MINUTE } from '../common/time.ts';
-import { addNotice, lastSpan } from '../incidents/incident.ts';
-import type { Incident, Reason, Trail } from '../incidents/model.ts';
-import { firstResets } from '../providers/developer-api/resets.ts';
+import { HOUR, MINUTE, secondOfMinute } from '../common/time.ts';
+import { providerOf } from '../providers/provider.ts';
 import type { Cause } from './causes.ts';
-import type { Failure } from './observation.ts';
+import { type Diagnosis, type Inference, resetBetween } from './diagnosis.ts';
+import type { FailureHistory } from './history.ts';
+import type { Refusal } from './observation.ts';
 
-// What a 429 that names nothing must be, from how it behaves.
+// What a 429 that names nothing must be, from how it behaves. These functions change the history that they are given.
 
+/** Until this second of a minute, a per-minute window is still empty, so only a daily limit would refuse. */
+export const FRESH_UNTIL_SECOND = 10;
 const FRESH_REFUSALS = 2;
 /** A limit that has let requests through needs a long unbroken streak to be taken for a daily one. */
 const STREAK_AFTER_PASSES = 12;
 const JUST_BEFORE_MS = 10 * MINUTE;
 const LONGEST_SHORT_TERM_MS = 2 * HOUR;
 
-export function isBare(incident: Incident): boolean {
-  return incident.fault.cause === 'unknown_429';
+function conclude(diagnosis: Diagnosis, cause: Cause, inference: Inference): void {
+  Object.assign(diagnosis, { cause, inference, basis: cause === 'unknown_429' ? 'unknown' : 'inferred' });
 }
 
-function conclude(incident: Incident, cause: Cause, reason: Reason): void {
-  if (incident.reason === reason && incident.cause === cause) return;
-  addNotice(incident, 'cause', incident.cause);
-  Object.assign(incident, { cause, reason, basis: cause === 'unknown_429' ? 'unknown' : 'inferred' });
-  // The fault has not changed, only our name for it.
-  lastSpan(incident).cause = cause;
-}
-
-export function inferFromRefusal(incident: Incident, trail: Trail, refusal: Failure): void {
-  const { since, refusals, fresh } = trail.streak;
-  const hasPassed = trail.passedAt !== undefined;
-  const looksDaily = fresh >= FRESH_REFUSALS && (!hasPassed || refusals >= STREAK_AFTER_PASSES);
-  if (looksDaily && refusal.at - since >= HOUR) conclude(incident, 'rpd', 'an_hour');
-  else if (hasPassed)
-    conclude(incident, 'short_term', incident.reason === 'passed_before_reset' ? incident.reason : 'passes_between');
-  else if (looksDaily) conclude(incident, 'unknown_429', 'fresh_minutes');
-  const mayBeDaily = incident.reason === 'an_hour' || incident.reason === 'fresh_minutes';
-  incident.resets = mayBeDaily ? (incident.resets ?? firstResets(refusal)) : null;
+export function inferFromRefusal({ diagnosis, streak }: FailureHistory, refusal: Refusal): void {
+  if (streak.refusals++ === 0) streak.since = refusal.at;
+  if (secondOfMinute(refusal.at) < FRESH_UNTIL_SECOND) streak.fresh++;
+  const looksDaily = streak.fresh >= FRESH_REFUSALS && (!streak.followsPass || streak.refusals >= STREAK_AFTER_PASSES);
+  if (looksDaily && refusal.at - streak.since >= HOUR) conclude(diagnosis, 'rpd', 'an_hour');
+  else if (streak.followsPass)
+    conclude(
+      diagnosis,
+      'short_term',
+      diagnosis.inference === 'passed_before_reset' ? diagnosis.inference : 'passes_between',
+    );
+  else if (looksDaily) conclude(diagnosis, 'unknown_429', 'fresh_minutes');
+  const mayBeDaily = diagnosis.inference === 'an_hour' || diagnosis.inference === 'fresh_minutes';
+  diagnosis.resets = mayBeDaily ? (diagnosis.resets ?? providerOf(refusal).firstResets(refusal)) : null;
 }
 
 /** A pass while a daily limit was suspected either comes at a reset and bears that out, or corrects it. */
-export function inferFromPass(incident: Incident, trail: Trail, at: number): void {
-  if (!incident.resets) return;
-  const { expected, missed } = incident.resets;
-  // Nothing points to 00:00 UTC here, so a pass after it bears out only what was likely already.
-  const utcMidnight = nextUtcMidnight(trail.failedAt);
-  const isTelling = incident.cause === 'rpd' || utcMidnight - trail.failedAt <= JUST_BEFORE_MS;
-  const upcoming = [quotaDay(trail.failedAt).until, ...(isTelling ? [utcMidnight] : []), ...expected];
-  const reset = missed ?? upcoming.find((candidate) => candidate <= at);
+export function inferFromPass({ diagnosis, streak, failures }: FailureHistory, at: number): void {
+  Object.assign(streak, { refusals: 0, fresh: 0, followsPass: true });
+  if (!diagnosis.resets) return;
+  // Nothing points to an unannounced reset, so a pass after one bears out only what was likely already.
+  const unannounced = providerOf(diagnosis.reply).unannouncedReset(failures.until);
+  const isTelling = unannounced <= at && (diagnosis.cause === 'rpd' || unannounced - failures.until <= JUST_BEFORE_MS);
+  const reset = resetBetween(diagnosis, failures.until, at) ?? (isTelling ? unannounced : undefined);
   if (reset === undefined) {
     conclude(
-      incident,
-      at - trail.streak.since > LONGEST_SHORT_TERM_MS ? 'unknown_429' : 'short_term',
+      diagnosis,
+      at - streak.since > LONGEST_SHORT_TERM_MS ? 'unknown_429' : 'short_term',
       'passed_before_reset',
     );
-    incident.resets = null;
-  } else if (incident.cause !== 'rpd' || reset !== expected[0]) {
-    conclude(incident, 'rpd', 'cleared_at_reset');
-    incident.clearedAt = reset;
+    diagnosis.resets = null;
+  } else if (diagnosis.cause !== 'rpd' || reset !== diagnosis.resets.expected[0]) {
+    conclude(diagnosis, 'rpd', 'cleared_at_reset');
+    diagnosis.resets = { ...diagnosis.resets, expected: [reset], missed: null };
   }
 }

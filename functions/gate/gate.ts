@@ -1,12 +1,15 @@
 import { clamp } from '../common/numbers.ts';
 import { MINUTE, startOfMinute } from '../common/time.ts';
-import { type Cause, familyOf, needsPerson } from '../detection/causes.ts';
-import { lastSpan, RELAPSE_WINDOW_MS, recoveryAt } from '../incidents/incident.ts';
-import type { Incident, Trail, Watch } from '../incidents/model.ts';
+import { type Cause, familyOf, isMonitorsOwn, isSeenByMetadataCheck } from '../detection/causes.ts';
+import { recoveryAt } from '../detection/diagnosis.ts';
+import { type FailureHistory, isFailing } from '../detection/history.ts';
+import { RELAPSE_WINDOW_MS } from '../incidents/damping.ts';
+import { type Incident, latestTargetsOf } from '../incidents/incident.ts';
+import { membersOf } from '../incidents/members.ts';
 import { planRamp, STEP_SHARES, stepAt } from '../incidents/ramp.ts';
-import { nextProbeAt } from '../probing/schedule.ts';
-import { coversAll, type Target } from '../targets/fleet.ts';
-import type { TargetState } from '../targets/state.ts';
+import { plannedRequests } from '../probing/schedule.ts';
+import { coversAll } from '../targets/fleet.ts';
+import type { WatchedTarget } from '../targets/state.ts';
 import { countsSince, type Traffic } from '../usage/traffic.ts';
 
 export interface Gate {
@@ -17,10 +20,10 @@ export interface Gate {
   maxRpm: number | null;
 }
 
-interface Situation {
-  target: Target;
-  state: TargetState;
-  watches: Watch[];
+interface Situation extends WatchedTarget {
+  incidents: Incident[];
+  /** The other targets on which those of the incidents that cover a whole project were seen. */
+  witnesses: WatchedTarget[];
   traffic: Traffic;
   now: number;
 }
@@ -31,10 +34,9 @@ const FRESH_EVIDENCE_MS = 35 * MINUTE;
 const RATE_PER_SUCCESS = 4;
 const SLOWEST_RPM = 4;
 
-/** A fault of the monitor's own key, address or request says nothing about an application's. */
-function bearsOnApplications(cause: Cause): boolean {
-  if (cause === 'unreachable') return false;
-  return !needsPerson(cause) || cause === 'billing' || cause === 'spend_cap' || cause === 'no_quota';
+/** A fault of one key, address or request says nothing about other callers, and pacing would not mend it. */
+export function bearsOnApplications(cause: Cause): boolean {
+  return !isMonitorsOwn(cause) && !isSeenByMetadataCheck(cause) && cause !== 'tool_quota';
 }
 
 function followingSuccesses({ traffic, now }: Situation, rates: number[] | null): number | null {
@@ -46,44 +48,61 @@ function followingSuccesses({ traffic, now }: Situation, rates: number[] | null)
   return clamp(Math.round(factor * perMinute), SLOWEST_RPM, rates?.at(-1) ?? Number.POSITIVE_INFINITY);
 }
 
-function whileFailing(situation: Situation, incident: Incident, trail: Trail, rates: number[] | null): Gate {
-  const { target, state, watches, now } = situation;
-  const { cause } = incident;
-  if (now - trail.failedAt >= FRESH_EVIDENCE_MS) return OPEN;
+function whileFailing(
+  situation: Situation,
+  { diagnosis, pattern }: Incident,
+  history: FailureHistory,
+  rates: number[] | null,
+): Gate {
+  const { state, now } = situation;
+  const { cause, basis, resets } = diagnosis;
+  const { failures, passes } = history;
+  if (now - failures.until >= FRESH_EVIDENCE_MS) return OPEN;
   const slowed: Gate = { state: 'ramping', cause, retryAt: null, maxRpm: rates?.[0] ?? null };
-  // A 429 that names nothing may not depend on the rate at all, and pausing for each would be the outage.
-  const isUnnamed = familyOf(cause) === 'minute' && incident.basis !== 'stated';
-  if (familyOf(cause) === 'burst' || isUnnamed) return { ...slowed, maxRpm: followingSuccesses(situation, rates) };
-  if (familyOf(cause) === 'minute') {
-    const windowEnd = startOfMinute(trail.failedAt) + MINUTE;
+  if (familyOf(cause) === 'minute' && basis === 'stated') {
+    const windowEnd = startOfMinute(failures.until) + MINUTE;
     return now < windowEnd ? { state: 'paused', cause, retryAt: windowEnd, maxRpm: 0 } : slowed;
   }
-  // It is passing again, and only other models or further passes are awaited.
-  if (trail.passes > 0) return slowed;
-  // Only applications meet it while probes pass, so it is probably one worker's key.
-  if (trail.source === 'app' && state.probed?.cause === 'ok' && state.probed.at > trail.since) return slowed;
+  // These may not depend on the rate at all, and pausing for each refusal would be the outage.
+  if (familyOf(cause) === 'overload' || familyOf(cause) === 'minute' || pattern)
+    return { ...slowed, maxRpm: followingSuccesses(situation, rates) };
+  // If only applications meet it while probes pass, it is probably one worker's key.
+  const probesPass =
+    history.diagnosis.reply.source === 'application' && state.probed?.cause === 'ok' && state.probed.at > failures.from;
+  if (passes.count > 0 || probesPass) return slowed;
   const isBlind =
-    state.free.keyless || (state.probed && state.probed.cause !== 'ok' && !bearsOnApplications(state.probed.cause));
-  const monitorWillLook = !isBlind && nextProbeAt(target, state, watches, now) < trail.failedAt + FRESH_EVIDENCE_MS;
-  const expected = recoveryAt(incident);
-  if (!monitorWillLook && incident.resets && expected !== null && expected <= now) return slowed;
+    state.metadataChecks.keyless ||
+    (state.probed && state.probed.cause !== 'ok' && !bearsOnApplications(state.probed.cause));
+  const monitorWillLook =
+    !isBlind &&
+    plannedRequests(situation, now).some(
+      ({ source, at }) => source === 'probe' && at < failures.until + FRESH_EVIDENCE_MS,
+    );
+  const expected = recoveryAt(diagnosis);
+  if (!monitorWillLook && resets && expected !== null && expected <= now) return slowed;
   const retryAt = expected !== null && expected > now ? expected : null;
-  return { state: 'paused', cause, retryAt, maxRpm: monitorWillLook && incident.basis === 'stated' ? 0 : 1 };
+  return { state: 'paused', cause, retryAt, maxRpm: monitorWillLook && basis === 'stated' ? 0 : 1 };
 }
 
-function gateFor(situation: Situation, { incident, trails, scope }: Watch): Gate {
-  const { target, now } = situation;
-  if (!incident || incident.removed || !bearsOnApplications(incident.cause)) return OPEN;
-  const { cause, endedAt, relapses } = incident;
+function gateFor(situation: Situation, incident: Incident): Gate {
+  const { target, witnesses, now } = situation;
+  const { scope, diagnosis, relapses } = incident;
+  const { cause } = diagnosis;
+  if (incident.ending === 'removed' || !bearsOnApplications(cause)) return OPEN;
   const { rates } = planRamp(target, cause, relapses);
-  const trail =
-    trails[target.id] ??
-    (coversAll(scope) ? Object.values(trails).toSorted((a, b) => b.failedAt - a.failedAt)[0] : undefined);
-  if (endedAt === null) return trail ? whileFailing(situation, incident, trail, rates) : OPEN;
-  if (!coversAll(scope) && !lastSpan(incident).targets.includes(target.id)) return OPEN;
+  const histories = membersOf(scope, [situation, ...(coversAll(scope) ? witnesses : [])])
+    .map(({ history }) => history)
+    .filter((history) => familyOf(history.diagnosis.cause) === familyOf(cause))
+    .toSorted((a, b) => b.failures.until - a.failures.until);
+  const failing = incident.clearedAt === null && histories.find(isFailing);
+  if (failing) return whileFailing(situation, incident, failing, rates);
+  // A target that has left an incident which goes on for others starts its ramp by itself.
+  const isHit = coversAll(scope) || incident.overflow || latestTargetsOf(incident).includes(target.id);
+  const clearedAt = isHit ? (incident.clearedAt ?? histories[0]?.confirmed?.end?.at) : undefined;
+  if (clearedAt === undefined) return OPEN;
   // The backlog that caused a per-minute limit would cause it again, so there the ceiling is held for longer.
-  const holdsCeiling = familyOf(cause) === 'minute' && now - endedAt < RELAPSE_WINDOW_MS;
-  const step = stepAt(endedAt, now) ?? (holdsCeiling ? STEP_SHARES.length - 1 : undefined);
+  const holdsCeiling = familyOf(cause) === 'minute' && now - clearedAt < RELAPSE_WINDOW_MS;
+  const step = stepAt(clearedAt, now) ?? (holdsCeiling ? STEP_SHARES.length - 1 : undefined);
   return step === undefined ? OPEN : { state: 'ramping', cause, retryAt: null, maxRpm: rates?.[step] ?? null };
 }
 
@@ -91,6 +110,6 @@ function gateFor(situation: Situation, { incident, trails, scope }: Watch): Gate
 export function gateOf(situation: Situation): Gate {
   const order = ['paused', 'ramping', 'open'];
   const rate = ({ maxRpm }: Gate): number => maxRpm ?? Number.MAX_SAFE_INTEGER;
-  const gates = situation.watches.map((watch) => gateFor(situation, watch));
+  const gates = situation.incidents.map((incident) => gateFor(situation, incident));
   return gates.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || rate(a) - rate(b))[0] ?? OPEN;
 }

@@ -1,12 +1,8 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import { unique } from '../common/lists.ts';
 import { iso, MINUTE, startOfMinute } from '../common/time.ts';
-import { gateOf } from '../gate/gate.ts';
-import { readWatches, type Store } from '../store/store.ts';
-import { scopeOf } from '../targets/fleet.ts';
-import { withStatedLimits } from '../targets/limits.ts';
-import { emptyTraffic } from '../usage/traffic.ts';
+import { readGate } from '../gate/gate.io.ts';
+import type { Store } from '../store/store.ts';
 import { bearerToken, openTarget } from './access.ts';
 import type { Host } from './host.ts';
 
@@ -26,16 +22,8 @@ export async function gateRoute(host: Host, c: Context): Promise<Response> {
   if (client && !/^[!-~]{1,100}$/.test(client))
     throw new HTTPException(400, { message: '"client" must be up to 100 ASCII characters, with no spaces.' });
   const store = await host.store();
-  const state = await store.targets.read(configured.id);
-  // While all is well, a poll is two or three reads and no write.
-  const watches = await readWatches(
-    store,
-    unique([...state.watches, scopeOf(configured, 'project'), scopeOf(configured, 'account')]),
-  );
-  const traffic = state.watches.length > 0 ? await store.traffic.read(configured.id) : emptyTraffic();
-  const now = host.now();
-  const gate = gateOf({ target: withStatedLimits(configured, state.stated, now), state, watches, traffic, now });
-  const clients = gate.state === 'open' ? 1 : await countClients(store, configured.id, client, now);
+  const gate = await readGate({ fleet: host.fleet(), store, now: host.now }, configured);
+  const clients = gate.state === 'open' ? 1 : await countClients(store, configured.id, client, host.now());
   const clientRpm = gate.maxRpm === null ? null : Number((gate.maxRpm / clients).toPrecision(4));
   return c.json({ ...gate, retryAt: iso(gate.retryAt), clientRpm }, 200, { 'cache-control': 'no-store' });
 }

@@ -5,8 +5,9 @@ import * as z from 'zod/mini';
 import { parseJson } from '../common/json.ts';
 import { groupBy } from '../common/lists.ts';
 import { HOUR, MINUTE } from '../common/time.ts';
-import { redactVerdict } from '../detection/observation.ts';
-import { classify, plainVerdict } from '../providers/replies/classify.ts';
+import { providerOf } from '../providers/provider.ts';
+import { plainVerdict, redactVerdict } from '../providers/replies/classify.ts';
+import type { Target } from '../targets/fleet.ts';
 import { isOwnMistake, type ReportedCalls } from '../usage/traffic.ts';
 import { bearerToken, openTarget } from './access.ts';
 import type { Host } from './host.ts';
@@ -59,7 +60,7 @@ function readReports(text: string): PostedReport[] {
   });
 }
 
-function toReportedCalls(report: PostedReport, target: string, token: string, now: number): ReportedCalls {
+function toReportedCalls(report: PostedReport, target: Target, token: string, now: number): ReportedCalls {
   const { status, count, retryAfter } = report;
   const at = report.at ? Date.parse(report.at) : now;
   if (at > now + LARGEST_SKEW_MS)
@@ -68,7 +69,7 @@ function toReportedCalls(report: PostedReport, target: string, token: string, no
   const verdict =
     status < 300 && !body
       ? plainVerdict('ok')
-      : classify({ status, body: body ?? '', retryAfter: retryAfter?.toString() }, at);
+      : providerOf(target).readReply({ status, body: body ?? '', retryAfter: retryAfter?.toString() }, at);
   // A success's body is the application's output, which is not ours to judge or keep.
   const judged =
     status < 300 && verdict.basis === 'unknown' && verdict.cause === 'server_error' ? plainVerdict('ok') : verdict;
@@ -76,9 +77,10 @@ function toReportedCalls(report: PostedReport, target: string, token: string, no
   const isFirewall = status === 403 && judged.cause === 'permission' && !/permission.denied/i.test(body ?? '');
   return {
     ...redactVerdict(isFirewall ? plainVerdict('bad_request') : judged, [token]),
-    target,
+    provider: target.provider,
+    target: target.id,
     at: Math.min(at, now),
-    source: 'app',
+    source: 'application',
     status,
     count: count ?? 1,
   };
@@ -89,19 +91,19 @@ export async function observationsRoute(host: Host, c: Context): Promise<Respons
   const token = bearerToken(c);
   const reports = readReports(await c.req.text());
   const now = host.now();
-  const sightings: ReportedCalls[] = [];
+  const calls: ReportedCalls[] = [];
   for (const report of reports) {
     const target = await openTarget(host, token, report.project, report.model);
-    sightings.push(toReportedCalls(report, target.id, token, now));
+    calls.push(toReportedCalls(report, target, token, now));
   }
-  const useful = sightings.filter((sighting) => !isOwnMistake(sighting) && now - sighting.at < OLDEST_MS);
+  const useful = calls.filter((reported) => !isOwnMistake(reported) && now - reported.at < OLDEST_MS);
   const jobs = [...groupBy(useful, ({ target }) => target)].map(([target, own]) => {
     return {
-      job: { kind: 'observe' as const, id: randomUUID().slice(-12), target, sightings: own },
+      job: { kind: 'observe' as const, id: randomUUID().slice(-12), target, reports: own },
       at: now,
       depth: 0,
     };
   });
   await host.queue.send(jobs);
-  return c.json({ accepted: useful.length, ignored: sightings.length - useful.length }, 202);
+  return c.json({ accepted: useful.length, ignored: calls.length - useful.length }, 202);
 }

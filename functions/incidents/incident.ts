@@ -1,27 +1,113 @@
 import { unique } from '../common/lists.ts';
-import { quantile, sum } from '../common/numbers.ts';
-import { HOUR, MINUTE } from '../common/time.ts';
-import { type Cause, familyOf, isNoisy, isSeenByMetadataCheck, needsPerson } from '../detection/causes.ts';
-import type { Failure } from '../detection/observation.ts';
-import { expectedRecovery, firstResets } from '../providers/developer-api/resets.ts';
-import type { Incident, NoticeKind, Span, Watch } from './model.ts';
+import { sum } from '../common/numbers.ts';
+import type { Cause } from '../detection/causes.ts';
+import type { Diagnosis } from '../detection/diagnosis.ts';
+import type { Source } from '../detection/observation.ts';
+import type { Pattern } from '../detection/pattern.ts';
+import type { Scope } from '../targets/fleet.ts';
 
-// The functions that return nothing change a draft, which `judge` and `upkeep` have copied.
+export const STATES = ['resolved', 'suspected', 'firing', 'holding', 'ramping'] as const;
+export type State = (typeof STATES)[number];
 
-export const RELAPSE_WINDOW_MS = 30 * MINUTE;
-/** Keeps a watch far below DynamoDB's 400 KB. */
-export const MOST_TRAILS = 300;
-const MOST_LISTED_TARGETS = 900;
-const MOST_SPANS = 50;
-const FEWEST_FOR_ESTIMATE = 5;
-const MOST_PAST_DURATIONS = 20;
-
-export function openIncident(watch: Watch): Incident | undefined {
-  return watch.incident?.endedAt === null ? watch.incident : undefined;
+export interface Transition {
+  at: number;
+  from: State;
+  to: State;
+  reason: string;
 }
 
-export function lastSpan(incident: Incident): Span {
-  return incident.spans.at(-1) as Span;
+/** One target's part in an incident. */
+export interface Outage {
+  target: string;
+  cause: Cause;
+  source: Source;
+  from: number;
+  until: number | null;
+  /** The share of that time which was lost. */
+  share: number;
+}
+
+/** A stretch of time for which an incident had one cause. */
+export interface Span {
+  cause: Cause;
+  from: number;
+  until: number | null;
+  /** It continues the span before it, under a new cause. */
+  continues?: boolean;
+}
+
+export const UPDATE_KINDS = [
+  'cause',
+  'missed',
+  'overdue',
+  'tomorrow',
+  'longer',
+  'masked',
+  'relapse',
+  'recovered',
+] as const;
+
+/** Something that goes in the alert's thread, since an edit notifies nobody. */
+export interface ThreadUpdate {
+  kind: (typeof UPDATE_KINDS)[number];
+  number: number;
+  /** The cause before a change, or the one that masks. */
+  other?: Cause;
+}
+
+export interface Incident {
+  id: string;
+  scope: Scope;
+  /** Rises with every change, so that the outbox can tell what it has yet to see. */
+  version: number;
+  openedAt: number;
+  /** When its last target passed again, which starts the ramp. */
+  clearedAt: number | null;
+  /** When it was called recovered. */
+  endedAt: number | null;
+  /** How often it has come back after clearing. */
+  relapses: number;
+  diagnosis: Diagnosis;
+  pattern: Pattern | null;
+  spans: Span[];
+  outages: Outage[];
+  /** More targets failed than `outages` lists. */
+  overflow?: boolean;
+  /** Another fault now keeps probes from testing this one. */
+  maskedBy?: Cause;
+  /** Its evidence is a few probes, far apart. */
+  sparse?: boolean;
+  /** How it ended, if not by a pass seen soon after: in a long gap between probes, or by leaving the config. */
+  ending?: 'unseen' | 'removed';
+  /** The usual range of this scope's past overloads. */
+  usualMs: [number, number] | null;
+  /** A request passed in the ramp's last step, or after it. */
+  rampHeld?: boolean;
+  /** The latest of each kind. */
+  updates: ThreadUpdate[];
+  transitions: Transition[];
+}
+
+/** All that is stored of one scope. */
+export interface ScopeState {
+  scope: Scope;
+  state: State;
+  incident: Incident | null;
+  /** Faults that ended by this time have been dealt with. */
+  settledAt: number;
+  pastDurationsMs: number[];
+}
+
+export function emptyScopeState(scope: Scope): ScopeState {
+  return { scope, state: 'resolved', incident: null, settledAt: 0, pastDurationsMs: [] };
+}
+
+export function isFiring({ clearedAt }: Incident): boolean {
+  return clearedAt === null;
+}
+
+export function lastSpan({ spans }: Incident): Span {
+  return spans.at(-1) as Span;
 }
 
 /** When it began to fail this time, whatever causes it has had since. */
@@ -29,160 +115,35 @@ export function failingSince(incident: Incident): number {
   return (incident.spans.findLast((span) => !span.continues) ?? lastSpan(incident)).from;
 }
 
-/** The part of a span that one target was in, if any. */
-export function spanFor(span: Span, targetId: string): Span | undefined {
-  const own = span.partly?.[targetId];
-  const from = Math.max(span.from, own?.from ?? 0);
-  const until = own?.until === undefined ? span.until : Math.min(own.until, span.until ?? own.until);
-  return until !== null && until < from ? undefined : { ...span, from, until };
+export function totalMs({ spans }: Incident): number {
+  return sum(spans.map(({ from, until }) => (until ?? from) - from));
 }
 
-/** Whether a target is not, or is no longer, counted in the incident. */
-export function isNewcomer(incident: Incident, targetId: string): boolean {
-  const { targets, partly } = lastSpan(incident);
-  return !targets.includes(targetId) || partly?.[targetId]?.until !== undefined;
+export function targetsOf({ outages }: Incident): string[] {
+  return unique(outages.map(({ target }) => target));
 }
 
-export function targetsOf(incident: Incident): string[] {
-  return unique(incident.spans.flatMap((span) => span.targets));
+/** The targets that it has hit since it last began to fail. */
+export function latestTargetsOf(incident: Incident): string[] {
+  const since = failingSince(incident);
+  return unique(incident.outages.flatMap(({ target, until }) => ((until ?? since) >= since ? target : [])));
 }
 
-export function lastNoticeNumber(incident: Incident): number {
-  return incident.notices.at(-1)?.number ?? 0;
+export function isHitNow({ outages, overflow }: Incident, targetId: string): boolean {
+  const own = outages.filter(({ target }) => target === targetId);
+  return own.length === 0 ? overflow === true : own.some(({ until }) => until === null);
 }
 
-export function recoveryAt(incident: Incident): number | null {
-  if (incident.clearedAt !== undefined) return incident.clearedAt;
-  if (incident.resets) return incident.resets.expected[0] ?? null;
-  return expectedRecovery({ ...incident.fault, cause: incident.cause });
+export function lastUpdateNumber({ updates }: Incident): number {
+  return updates.at(-1)?.number ?? 0;
 }
 
-export function addNotice(incident: Incident, kind: NoticeKind, other?: Cause): void {
-  const notice = { kind, number: lastNoticeNumber(incident) + 1, other };
-  incident.notices = [...incident.notices.filter((earlier) => earlier.kind !== kind), notice];
+/** The number of the latest update of a kind, or 0. */
+export function updateNumber({ updates }: Incident, kind: ThreadUpdate['kind']): number {
+  return updates.find((update) => update.kind === kind)?.number ?? 0;
 }
 
-function addSpan(incident: Incident, span: Span): void {
-  incident.spans.push(span);
-  const listed = (): number => incident.spans.reduce((count, { targets }) => count + targets.length, 0);
-  // An incident that flaps for days merges its oldest spans, which overstates the time lost a little.
-  while (incident.spans.length > MOST_SPANS || (incident.spans.length > 2 && listed() > MOST_LISTED_TARGETS)) {
-    const [first, second] = incident.spans as [Span, Span];
-    incident.spans.splice(0, 2, {
-      ...first,
-      partly: undefined,
-      until: second.until,
-      targets: unique([...first.targets, ...second.targets]),
-    });
-  }
-}
-
-function restingOn(
-  fault: Failure,
-): Pick<Incident, 'cause' | 'basis' | 'reason' | 'fault' | 'resets' | 'freeSaw' | 'beneath'> {
-  const resets = familyOf(fault.cause) === 'daily' ? firstResets(fault) : null;
-  return {
-    cause: fault.cause,
-    basis: fault.basis,
-    reason: null,
-    fault,
-    resets,
-    freeSaw: fault.source === 'free',
-    beneath: undefined,
-  };
-}
-
-function usualRange(pastDurationsMs: number[]): Incident['usualMs'] {
-  if (pastDurationsMs.length < FEWEST_FOR_ESTIMATE) return null;
-  return [quantile(pastDurationsMs, 0.2) ?? 0, quantile(pastDurationsMs, 0.8) ?? 0];
-}
-
-/** What people pressed was about the trouble as it was then. */
-function withdraw({ deliveries }: Incident, what: 'acknowledged' | 'mute'): void {
-  for (const delivery of Object.values(deliveries)) delivery[what] = undefined;
-}
-
-/** Opens an incident for the watch's trails, or reopens the one that has only just ended. */
-export function begin(watch: Watch, fault: Failure, sparse: boolean, now: number): Incident {
-  const trails = Object.values(watch.trails);
-  const from = Math.min(...trails.map((trail) => trail.since));
-  const usualMs = familyOf(fault.cause) === 'burst' ? usualRange(watch.pastDurationsMs) : null;
-  const afresh = { ...restingOn(fault), endedAt: null, sparse, usualMs };
-  const earlier = watch.incident;
-  const incident: Incident = earlier
-    ? {
-        ...earlier,
-        ...afresh,
-        relapses: earlier.relapses + 1,
-        removed: false,
-        passedAtCeiling: false,
-        clearedAt: undefined,
-      }
-    : {
-        ...afresh,
-        id: `${watch.scope} ${now}`,
-        openedAt: now,
-        spans: [],
-        relapses: 0,
-        notices: [],
-        deliveries: {},
-        paged: null,
-      };
-  addSpan(incident, {
-    cause: fault.cause,
-    from,
-    until: null,
-    targets: Object.keys(watch.trails).filter((id) => watch.trails[id]?.passes === 0),
-  });
-  if (earlier) addNotice(incident, 'relapse');
-  withdraw(incident, 'acknowledged');
-  if (earlier?.cause !== fault.cause) withdraw(incident, 'mute');
-  watch.incident = incident;
-  watch.run = null;
-  // A trail's score is its failures, less half a point for each pass.
-  const failures = sum(trails.map((trail) => trail.failures));
-  watch.mix = { failures, passes: 2 * (failures - sum(trails.map(({ score }) => score))) };
-  return incident;
-}
-
-export function changeCause(incident: Incident, fault: Failure, at = fault.at): void {
-  const span = lastSpan(incident);
-  const covered = incident.freeSaw ? incident.beneath : incident.fault;
-  addNotice(incident, 'cause', incident.cause);
-  if (needsPerson(fault.cause)) withdraw(incident, 'acknowledged');
-  if (!isNoisy(fault.cause)) withdraw(incident, 'mute');
-  span.until = Math.max(span.from, at);
-  addSpan(incident, {
-    cause: fault.cause,
-    from: span.until,
-    until: null,
-    targets: [...span.targets],
-    partly: structuredClone(span.partly),
-    continues: true,
-  });
-  Object.assign(
-    incident,
-    restingOn(fault),
-    (fault.source === 'free' || isSeenByMetadataCheck(fault.cause)) &&
-      fault !== incident.beneath && { beneath: covered },
-  );
-}
-
-export function lastFailedAt(watch: Watch): number {
-  return Math.max(...Object.values(watch.trails).map(({ failedAt }) => failedAt));
-}
-
-/** `clearAt` is the first of the passes that ended it, `provedAt` the last. */
-export function end(watch: Watch, incident: Incident, times: { clearAt: number; provedAt: number; now: number }): void {
-  const span = lastSpan(incident);
-  span.until = Math.max(span.from, times.clearAt);
-  incident.endedAt = times.now;
-  incident.endUnseen = !incident.resets && !incident.removed && times.clearAt - lastFailedAt(watch) > HOUR;
-  addNotice(incident, 'recovered');
-  if (familyOf(incident.cause) === 'burst' && !incident.removed) {
-    watch.pastDurationsMs = [...watch.pastDurationsMs, span.until - failingSince(incident)].slice(-MOST_PAST_DURATIONS);
-  }
-  watch.trails = {};
-  watch.run = null;
-  watch.changedAt = times.provedAt;
+export function addUpdate(incident: Incident, kind: ThreadUpdate['kind'], other?: Cause): void {
+  const update = { kind, number: lastUpdateNumber(incident) + 1, other };
+  incident.updates = [...incident.updates.filter((earlier) => earlier.kind !== kind), update];
 }

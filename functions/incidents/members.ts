@@ -1,32 +1,103 @@
-import type { Period } from '../common/time.ts';
-import { familyOf } from '../detection/causes.ts';
-import type { Failure } from '../detection/observation.ts';
-import { lastSpan, MOST_TRAILS } from './incident.ts';
-import type { Incident, Span, Watch } from './model.ts';
+import { familyOf, isAboutCaller } from '../detection/causes.ts';
+import { type FailureHistory, isFailing, isMasked, isSameFamily, isSuspected, passRate } from '../detection/history.ts';
+import { scopeFor, shareCredential } from '../detection/observation.ts';
+import { patternOf } from '../detection/pattern.ts';
+import { affords, canConfirm } from '../probing/budget.ts';
+import type { Scope, Target } from '../targets/fleet.ts';
+import type { WatchedTarget } from '../targets/state.ts';
 
-// Which targets are part of an incident, and from when to when.
-
-function notePart(span: Span, targetId: string, part: Partial<Period>): void {
-  span.partly ??= {};
-  span.partly[targetId] = { ...span.partly[targetId], ...part };
+/** One target's history of a fault that belongs to the scope under review. */
+export interface Member extends WatchedTarget {
+  history: FailureHistory;
 }
 
-/** A target that has kept passing while others fail is not part of their incident any more. */
-export function releaseHealthy(watch: Watch, incident: Incident): void {
-  const span = lastSpan(incident);
-  const isBurst = familyOf(incident.cause) === 'burst';
-  for (const [id, trail] of Object.entries(watch.trails)) {
-    if (trail.passes < (isBurst ? 3 : 1)) continue;
-    notePart(span, id, { until: trail.clearAt });
-    if (!isBurst) continue;
-    delete watch.trails[id];
-    if (trail.failures === 1 && !trail.asked) span.targets = span.targets.filter((member) => member !== id);
-  }
+export function membersOf(scope: Scope, targets: WatchedTarget[]): Member[] {
+  return targets.flatMap(({ target, state }) =>
+    state.detector.histories
+      .filter(({ diagnosis: { reply } }) => scopeFor(target, reply) === scope)
+      // With its probes turned off, a target could never show that it has recovered.
+      .filter(
+        ({ diagnosis, seenByMetadataCheck }) =>
+          target.probe || seenByMetadataCheck || diagnosis.reply.source !== 'probe',
+      )
+      .map((history) => ({ target, state, history })),
+  );
 }
 
-export function join(span: Span, { target, passedAt = 0 }: Failure): void {
-  if (span.partly?.[target]) notePart(span, target, { until: undefined });
-  if (span.targets.includes(target) || span.targets.length >= MOST_TRAILS) return;
-  span.targets.push(target);
-  if (passedAt > span.from) notePart(span, target, { from: passedAt });
+/** A fault that refused everything has now let two trials through. */
+export function isRecovering(history: FailureHistory): boolean {
+  return isFailing(history) && history.passes.count >= 2 && passRate(history) === 0;
+}
+
+/** A suspicion that is worth a review: it has failed twice, or its own target cannot follow it up. */
+export function isNotable({ target, history }: { target: Target; history: FailureHistory }): boolean {
+  return isSuspected(history) && (history.failures.count > 1 || !canConfirm(target));
+}
+
+/** The scopes whose review would see something new after a target's histories have changed. */
+export function changedScopes(target: Target, before: FailureHistory[], after: FailureHistory[]): Scope[] {
+  const seenIn = (histories: FailureHistory[]): Map<string, Scope> =>
+    new Map(
+      histories
+        .filter((history) => history.confirmed || isNotable({ target, history }))
+        .map((history) => {
+          const { cause, inference, resets, reply } = history.diagnosis;
+          const course = isFailing(history) && [
+            inference,
+            resets,
+            patternOf([history.trials]),
+            isRecovering(history),
+            isMasked(history),
+          ];
+          return [JSON.stringify([cause, history.confirmed, course]), scopeFor(target, reply)];
+        }),
+    );
+  const [was, is] = [seenIn(before), seenIn(after)];
+  return [...was, ...is].flatMap(([facts, scope]) => (was.has(facts) && is.has(facts) ? [] : scope));
+}
+
+function canFollowUp({ target, state, history }: Member, now: number): boolean {
+  return !isMasked(history) && (history.seenByMetadataCheck || affords(target, state.ledger, 'confirm', now));
+}
+
+/** A target that cannot be tested is taken to have recovered with another, or the next outage would get no alert. */
+export function recoveredWithOthers(members: Member[], now: number): (Member & { until: number })[] {
+  const ended = members.filter(({ history }) => history.confirmed?.end);
+  return members.flatMap((member) => {
+    const { history } = member;
+    if (!isFailing(history) || canFollowUp(member, now)) return [];
+    const ends = ended
+      .filter(
+        (other) =>
+          isSameFamily(other.history, history) &&
+          shareCredential(other.history.diagnosis.reply, history.diagnosis.reply),
+      )
+      .map((other) => other.history.confirmed?.end?.until ?? 0);
+    const until = Math.max(0, ...ends);
+    return until > history.failures.until ? { ...member, until } : [];
+  });
+}
+
+function earliest(a: Member, b: Member): number {
+  return (a.history.confirmed?.at ?? 0) - (b.history.confirmed?.at ?? 0);
+}
+
+/** The member whose diagnosis heads the alert: of the newest kind of fault, the one that met it first. */
+export function leadOf(members: Member[]): Member {
+  const replies = members.map(({ history }) => history.diagnosis.reply);
+  const faults = replies.filter(({ cause }) => !isAboutCaller(cause));
+  const candidates = members.filter(({ history: { diagnosis } }) => {
+    // One caller's bad key does not displace a fault of the whole project that another caller meets.
+    const isOthersKey =
+      isAboutCaller(diagnosis.cause) && faults.some((reply) => !shareCredential(reply, diagnosis.reply));
+    return (
+      !isOthersKey && (diagnosis.reply.cause !== 'unknown_429' || replies.every(({ cause }) => cause === 'unknown_429'))
+    );
+  });
+  const inOrder = candidates.toSorted(earliest);
+  const familyOfMember = ({ history }: Member): string => familyOf(history.diagnosis.cause);
+  const newest = [...new Set(inOrder.map(familyOfMember))].at(-1);
+  const same = inOrder.filter((member) => familyOfMember(member) === newest);
+  // Probes go on while applications are paused, so the monitor's own history stays the more current.
+  return same.find(({ history }) => history.diagnosis.reply.source !== 'application') ?? (same[0] as Member);
 }

@@ -56,3 +56,8 @@ export function stepAt(startedAt: number, now: number): number | undefined {
   const step = Math.max(0, Math.floor((now - startedAt) / STEP_MS));
   return step < STEP_SHARES.length ? step : undefined;
 }
+
+export function stepEndsAt(startedAt: number, now: number): number | undefined {
+  const step = stepAt(startedAt, now);
+  return step === undefined ? undefined : startedAt + (step + 1) * STEP_MS;
+}

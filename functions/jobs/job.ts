@@ -16,7 +16,8 @@ export type CommandName = (typeof COMMANDS)[number];
 /** `replan` runs a job before its row is due, as after a change of config. */
 export type Job =
   | { kind: 'probe'; target: string; askedAt?: number; replan?: boolean }
-  | { kind: 'notify'; scope: Scope; replan?: boolean }
+  | { kind: 'review'; scope: Scope; replan?: boolean }
+  | { kind: 'send'; id: string; replan?: boolean }
   | { kind: 'summary'; channel: string; replan?: boolean }
   | { kind: 'post'; id: string; replan?: boolean }
   | { kind: 'report'; replan?: boolean }
@@ -25,7 +26,7 @@ export type Job =
   | { kind: 'click'; asker: Asker; action: ActionId; value: string }
   | { kind: 'check'; asker: Asker; targets: string[]; force: boolean; askedAt: number }
   | { kind: 'answer'; url: string; message: Message }
-  | { kind: 'observe'; id: string; target: string; sightings: ReportedCalls[] };
+  | { kind: 'observe'; id: string; target: string; reports: ReportedCalls[] };
 
 export type JobOf<Kind extends Job['kind']> = Extract<Job, { kind: Kind }>;
 

@@ -2,11 +2,13 @@ import { answer } from '../commands/answer.io.ts';
 import { check } from '../commands/check.io.ts';
 import { click } from '../commands/click.io.ts';
 import { command } from '../commands/command.io.ts';
-import { notify } from '../notifications/notify.io.ts';
+import { review } from '../incidents/review.io.ts';
 import { post } from '../notifications/post.io.ts';
+import { send } from '../notifications/send.io.ts';
 import { summarise } from '../notifications/summary.io.ts';
 import { probe } from '../probing/probe.io.ts';
 import { report } from '../report/report.io.ts';
+import { upgradeJob } from '../store/format-1/finish.io.ts';
 import { observe } from '../usage/observe.io.ts';
 import type { Job, JobOf, Queued } from './job.ts';
 import type { Context, Runtime } from './runtime.ts';
@@ -17,7 +19,8 @@ type Runner<J extends Job> = (context: Context, job: J) => Promise<void>;
 const RUNNERS: { [Kind in Job['kind']]: Runner<JobOf<Kind>> } = {
   probe,
   check,
-  notify,
+  review,
+  send,
   summary: summarise,
   post,
   report,
@@ -29,6 +32,7 @@ const RUNNERS: { [Kind in Job['kind']]: Runner<JobOf<Kind>> } = {
 };
 
 /** Any job may run twice, late or only halfway. */
-export function runJob(runtime: Runtime, { job, depth }: Queued): Promise<void> {
-  return (RUNNERS[job.kind] as Runner<Job>)({ ...runtime, depth }, job);
+export function runJob(runtime: Runtime, queued: Queued): Promise<void> {
+  const job = upgradeJob(queued.job);
+  return (RUNNERS[job.kind] as Runner<Job>)({ ...runtime, depth: queued.depth }, job);
 }

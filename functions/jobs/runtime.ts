@@ -1,16 +1,18 @@
 import { SECOND } from '../common/time.ts';
 import type { Cause } from '../detection/causes.ts';
+import type { Transition } from '../incidents/incident.ts';
 import type { Chat } from '../slack/chat.ts';
 import type { Item } from '../store/collection.ts';
 import type { Announcement } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
-import type { Fleet, Target } from '../targets/fleet.ts';
+import type { Fleet, Scope, Target } from '../targets/fleet.ts';
 import type { Job, Queue } from './job.ts';
 
 export type LogEvent =
   | (Announcement & { channel: string })
   | { event: 'refusal'; target: string; cause: Cause; status: number | null }
   | { event: 'unconfirmed'; target: string; cause: Cause }
+  | ({ event: 'transition'; scope: Scope } & Omit<Transition, 'at'>)
   | { event: 'tick'; due: number; undelivered: number }
   | { event: 'failure'; what: string; error: string };
 
@@ -26,17 +28,21 @@ export interface Page {
   recoveryAt: string | null;
 }
 
-/** All that a host gives the jobs. */
-export interface Runtime {
+/** All that reading needs. Nothing that takes only this writes, or spends quota. */
+export interface Reader {
   fleet: Fleet;
   store: Store;
+  now(): number;
+}
+
+/** All that a host gives the jobs. */
+export interface Runtime extends Reader {
   queue: Queue;
   chat: Chat;
   page: ((page: Page) => Promise<void>) | null;
   fetch: typeof fetch;
   /** `undefined` if there is no such secret. Throws if it cannot be looked up. */
   secret(name: string): Promise<string | undefined>;
-  now(): number;
   log(event: LogEvent): void;
 }
 
@@ -50,8 +56,8 @@ const CLOCK_SKEW_MS = 2 * SECOND;
 
 /** Queues a job that is due soon. It only saves time: the row's own mark brings a tick to it anyway. */
 export async function followUp(context: Context, job: Job, at: number | null = context.now()): Promise<void> {
-  // The step from a probe to its message is always allowed, or an alert could wait a minute for a tick.
-  const longest = job.kind === 'probe' ? LONGEST_CHAIN : LONGEST_CHAIN + 2;
+  // The steps from a probe to its message are always allowed, or an alert could wait a minute for a tick.
+  const longest = job.kind === 'probe' ? LONGEST_CHAIN : LONGEST_CHAIN + 4;
   if (at === null || at - context.now() > FOLLOW_UP_WITHIN_MS || context.depth >= longest) return;
   await context.queue.send([{ job, at, depth: context.depth + 1 }]);
 }
@@ -73,4 +79,8 @@ export async function keyOf(
     if (key) return key;
   }
   return undefined;
+}
+
+export function logDamage(log: Runtime['log']): (error: Error) => void {
+  return ({ message }) => log({ event: 'failure', what: 'reading stored data', error: message });
 }

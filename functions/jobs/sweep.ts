@@ -17,12 +17,15 @@ export async function sweep(context: Context, { everything }: JobOf<'sweep'>): P
     if (due && !everything) unscheduled.delete(id);
   }
   for (const target of unscheduled) jobs.push({ kind: 'probe', target, replan: true });
-  for await (const { id, value } of store.watches.items()) {
-    const isOrphaned = Object.keys(value.trails).some((target) => !fleet.target(target));
-    if (isOrphaned || (everything && value.incident))
-      jobs.unshift({ kind: 'notify', scope: id as Scope, replan: true });
+  for await (const { value } of store.scopes.items()) {
+    const isOrphaned = value.incident?.outages.some(({ target, until }) => until === null && !fleet.target(target));
+    if (isOrphaned || value.handover || (everything && value.state !== 'resolved'))
+      jobs.unshift({ kind: 'review', scope: value.scope, replan: true });
   }
   if (everything) {
+    for await (const { id, due } of store.reviews.items())
+      if (due) jobs.push({ kind: 'review', scope: id as Scope, replan: true });
+    for await (const { id, due } of store.outbox.items()) if (due) jobs.push({ kind: 'send', id, replan: true });
     for await (const { id, due } of store.posts.items()) if (due) jobs.push({ kind: 'post', id, replan: true });
     for await (const { id, due } of store.channels.items())
       if (due) jobs.push({ kind: 'summary', channel: id, replan: true });

@@ -1,5 +1,6 @@
 import { HOUR, MINUTE, type Period, SECOND, WEEK } from '../common/time.ts';
 import { messageOf } from '../common/usage-error.ts';
+import { PARTITIONS } from '../store/layout.ts';
 import type { TickRecord } from '../store/records.ts';
 import { ONLY } from '../store/store.ts';
 import type { Due, Key } from '../store/table.ts';
@@ -21,10 +22,20 @@ const GAPS_KEPT_MS = 3 * WEEK;
 const MOST_GAPS = 60;
 
 function jobFor({ pk, sk }: Key): Job {
-  if (pk === 'target') return { kind: 'probe', target: sk };
-  if (pk === 'watch') return { kind: 'notify', scope: sk as Scope };
-  if (pk === 'channel') return { kind: 'summary', channel: sk };
-  return pk === 'post' ? { kind: 'post', id: sk } : { kind: 'report' };
+  switch (pk) {
+    case PARTITIONS.target:
+      return { kind: 'probe', target: sk };
+    case PARTITIONS.review:
+    case PARTITIONS.scope:
+      // A scope's own row is due only in format 1, where it has no mark to say so.
+      return { kind: 'review', scope: sk as Scope, replan: pk === PARTITIONS.scope };
+    case PARTITIONS.outbox:
+      return { kind: 'send', id: sk };
+    case PARTITIONS.channel:
+      return { kind: 'summary', channel: sk };
+    default:
+      return pk === PARTITIONS.post ? { kind: 'post', id: sk } : { kind: 'report' };
+  }
 }
 
 /** Each row is within sight of two ticks, and queueing it twice would nearly double the cost. */
@@ -67,7 +78,7 @@ export async function tick(runtime: Ticker, restart = false): Promise<void> {
   const waiting = rows.filter(({ due }) => now - (due.stuckSince ?? due.at) >= UNDELIVERED_MS);
   // Just after a stop, all is overdue because nothing ran.
   const undelivered = waiting.filter(
-    ({ pk, due }) => pk !== 'target' && (due.stuckSince || now - last.at < STALE_TICK_MS),
+    ({ pk, due }) => pk !== PARTITIONS.target && (due.stuckSince || now - last.at < STALE_TICK_MS),
   ).length;
   await item.tryWrite({
     value: { at: now, fingerprint, sweptAt: sweeps ? now : last.sweptAt, undelivered, gaps: gapsAfter(last, now) },

@@ -1,16 +1,17 @@
 import { groupBy, unique } from '../common/lists.ts';
 import { MINUTE } from '../common/time.ts';
-import { needsPerson } from '../detection/causes.ts';
-import { lastSpan, targetsOf } from '../incidents/incident.ts';
-import type { Incident, Mute } from '../incidents/model.ts';
-import { coversAll, type Fleet, NO_CHANNEL, type Scope, scopeOf, type Target } from '../targets/fleet.ts';
+import { isNoisy, needsPerson } from '../detection/causes.ts';
+import { type Incident, targetsOf } from '../incidents/incident.ts';
+import { coversAll, type Fleet, scopeOf, type Target } from '../targets/fleet.ts';
+import { type Delivery, type Mute, PAGER } from './outbox.ts';
 
-/** The mutes in force. */
+/** The mutes in force that people have typed, by scope. */
 export type Mutes = Map<string, Mute>;
 
 /** One channel's stake in an incident. */
 export interface Audience {
   channel: string;
+  targets: Target[];
   /** Set when all that the channel cares about is muted; of several mutes, the first to end. */
   mute: Mute | undefined;
   /** When its own targets count as clear of a spell that goes on for others. */
@@ -19,52 +20,76 @@ export interface Audience {
   mayPage: boolean;
   pages: boolean;
   mentions: string[];
-}
-
-/** The longest of the mutes that people have typed for a target, or set from its incident's button. */
-export function muteOf(mutes: Mutes, target: Target, incident: Incident | null, now: number): Mute | undefined {
-  const typed = (['target', 'project', 'model'] as const).flatMap((kind) => mutes.get(scopeOf(target, kind)) ?? []);
-  const clicked = incident?.deliveries[target.channel]?.mute;
-  const holds = clicked && clicked.until > now && clicked.targets.includes(target.id);
-  return [...typed, ...(holds ? [clicked] : [])].toSorted((a, b) => b.until - a.until)[0];
-}
-
-export function affectedTargets(fleet: Fleet, scope: Scope, incident: Incident): Target[] {
-  return coversAll(scope) || incident.overflow ? fleet.within(scope) : fleet.known(targetsOf(incident));
+  /** When time alone changes any of this. */
+  changesAt: number[];
 }
 
 /** A few passes in a partial outage are luck, so a target must have stayed clear for this long. */
 const STAYS_CLEAR_MS = 15 * MINUTE;
 
-function clearTimeOf(scope: Scope, incident: Incident, targetId: string): number {
-  const isShared = incident.endedAt === null && !coversAll(scope);
-  const until = isShared ? lastSpan(incident).partly?.[targetId]?.until : undefined;
-  return (until ?? Number.POSITIVE_INFINITY) + STAYS_CLEAR_MS;
+/** The button's mute, unless the incident has since turned into a fault that is more than noise. */
+export function buttonMute(incident: Incident, delivery: Delivery | null): Delivery['mute'] {
+  const { cause } = incident.diagnosis.reply;
+  return delivery?.mute?.cause === cause || isNoisy(cause) ? delivery?.mute : undefined;
 }
 
-export function audiencesOf(fleet: Fleet, scope: Scope, incident: Incident, mutes: Mutes, now: number): Audience[] {
-  const alerted = affectedTargets(fleet, scope, incident).filter(({ notify }) => notify !== 'report');
-  const byChannel = groupBy(alerted, ({ channel }) => channel);
-  // A channel that heard it begin hears it end, even if the config has moved on.
-  const heardBefore = Object.keys(incident.deliveries).filter((channel) => channel !== NO_CHANNEL);
-  return unique([...byChannel.keys(), ...heardBefore]).map((channel) => {
-    const targets = byChannel.get(channel) ?? [];
-    const clearTimes = targets.map(({ id }) => clearTimeOf(scope, incident, id));
-    const failing = targets.filter((_, index) => (clearTimes[index] ?? 0) > now);
-    const heard = failing.filter((target) => !muteOf(mutes, target, incident, now));
-    const inForce = targets.flatMap((target) => muteOf(mutes, target, incident, now) ?? []);
-    const mentioned = heard.filter(({ notify }) => notify === 'page' || needsPerson(incident.cause));
-    return {
-      channel,
-      clearAt: clearTimes.length > 0 && clearTimes.every(Number.isFinite) ? Math.max(...clearTimes) : undefined,
-      mayPage: failing.some(({ notify }) => notify === 'page'),
-      mute:
-        inForce.length === targets.length || (failing.length > 0 && heard.length === 0)
-          ? inForce.toSorted((a, b) => a.until - b.until)[0]
-          : undefined,
-      pages: heard.some(({ notify }) => notify === 'page'),
-      // A page with nobody named would wake nobody.
-      mentions: unique(mentioned.flatMap(({ mention, notify }) => mention ?? (notify === 'page' ? 'channel' : []))),
-    };
-  });
+/** The longest of the mutes that people have typed for a target, or set from an alert's button. */
+export function muteOf(mutes: Mutes, target: Target, clicked: Delivery['mute'], now: number): Mute | undefined {
+  const typed = (['target', 'project', 'model'] as const).flatMap((kind) => mutes.get(scopeOf(target, kind)) ?? []);
+  const holds = clicked && clicked.until > now && clicked.targets.includes(target.id);
+  return [...typed, ...(holds ? [clicked] : [])].toSorted((a, b) => b.until - a.until)[0];
+}
+
+export function affectedTargets(fleet: Fleet, incident: Incident): Target[] {
+  const { scope, overflow } = incident;
+  return coversAll(scope) || overflow ? fleet.within(scope) : fleet.known(targetsOf(incident));
+}
+
+function alertedTargets(fleet: Fleet, incident: Incident): Target[] {
+  return affectedTargets(fleet, incident).filter(({ notify }) => notify !== 'report');
+}
+
+export function destinationsOf(fleet: Fleet, incident: Incident): string[] {
+  const targets = alertedTargets(fleet, incident);
+  return unique([
+    ...(targets.some(({ notify }) => notify === 'page') ? [PAGER] : []),
+    ...targets.map(({ channel }) => channel),
+  ]);
+}
+
+/** For each target that has left a shared incident which others are still in, when it counts as clear. */
+function clearTimes({ scope, outages, clearedAt }: Incident): Map<string, number> {
+  const isShared = clearedAt === null && !coversAll(scope) && !scope.startsWith('target:');
+  const byTarget = [...groupBy(isShared ? outages : [], ({ target }) => target)];
+  const endOf = ({ until }: { until: number | null }): number => until ?? Number.POSITIVE_INFINITY;
+  return new Map(byTarget.map(([target, own]) => [target, Math.max(...own.map(endOf)) + STAYS_CLEAR_MS]));
+}
+
+export function audienceOf(
+  fleet: Fleet,
+  incident: Incident,
+  { channel, delivery }: { channel: string; delivery: Delivery | null },
+  mutes: Mutes,
+  now: number,
+): Audience {
+  const targets = alertedTargets(fleet, incident).filter((target) => target.channel === channel);
+  const cleared = clearTimes(incident);
+  const clearAt = ({ id }: Target): number => cleared.get(id) ?? Number.POSITIVE_INFINITY;
+  const muteFor = (target: Target): Mute | undefined => muteOf(mutes, target, buttonMute(incident, delivery), now);
+  const failing = targets.filter((target) => clearAt(target) > now);
+  const heard = failing.filter((target) => !muteFor(target));
+  const inForce = targets.flatMap((target) => muteFor(target) ?? []).toSorted((a, b) => a.until - b.until);
+  const mentioned = heard.filter(({ notify }) => notify === 'page' || needsPerson(incident.diagnosis.cause));
+  const lastClearAt = Math.max(...targets.map(clearAt));
+  return {
+    channel,
+    targets,
+    clearAt: Number.isFinite(lastClearAt) ? lastClearAt : undefined,
+    mayPage: failing.some(({ notify }) => notify === 'page'),
+    mute: inForce.length === targets.length || (failing.length > 0 && heard.length === 0) ? inForce[0] : undefined,
+    pages: heard.some(({ notify }) => notify === 'page'),
+    // A page with nobody named would wake nobody.
+    mentions: unique(mentioned.flatMap(({ mention, notify }) => mention ?? (notify === 'page' ? 'channel' : []))),
+    changesAt: [...inForce.map(({ until }) => until), ...targets.map(clearAt).filter(Number.isFinite)],
+  };
 }

@@ -1,29 +1,43 @@
 import { clamp } from '../common/numbers.ts';
-import { MINUTE, SECOND } from '../common/time.ts';
+import { MINUTE, SECOND, WEEK } from '../common/time.ts';
 import type { Job } from '../jobs/job.ts';
 import { type Context, followUp, isDue } from '../jobs/runtime.ts';
 import type { Sent } from '../slack/chat.ts';
 import type { Item } from '../store/collection.ts';
 
-export type Refusal = Sent & { ok: false };
+// The one rule for retries and the one for giving up, for every row that owes a destination something.
 
-/** The refusal, or the change that records the send. */
-export type Result<T> = Refusal | ((value: T) => T);
+export type SendFailure = Sent & { ok: false };
 
-/** One send. */
-export interface Task<T> {
-  destination: string;
-  run(): Promise<Result<T>>;
-}
+/** The failure, or the change that records the send. */
+export type SendResult<T> = SendFailure | ((value: T) => T);
 
-/** The row as it should now be, with the next send, or else when to look again. */
-export type NextSend<T> = { value: T; task: Task<T> } | { value: T; dueAt: number | null };
+/** The next send, or else when to look again. */
+export type NextSend<T> = { destination: string; send(): Promise<SendResult<T>> } | { dueAt: number | null };
 
 /** Longer than a send can take, and short enough that a restart picks up within half a minute. */
 const LEASE_MS = 20 * SECOND;
+const FIRST_BACKOFF_MS = 5 * SECOND;
 /** Within a tick's sight, so that the tick can count what is stuck. */
 const LONGEST_BACKOFF_MS = MINUTE;
-const MOST_ROUNDS = 2000;
+/** A destination that has refused for this long is gone, and must not keep the alarm on for ever. */
+const GIVE_UP_AFTER_MS = WEEK;
+const MOST_ROUNDS = 100;
+
+async function retryLater<T extends { leaseUntil: number }>(
+  context: Context,
+  item: Item<T>,
+  { retryAfterMs }: SendFailure,
+): Promise<void> {
+  const now = context.now();
+  const stuckSince = item.due?.stuckSince ?? now;
+  const backoffMs = retryAfterMs ?? Math.max(FIRST_BACKOFF_MS, (now - stuckSince) / 2);
+  const dueAt =
+    now - stuckSince > GIVE_UP_AFTER_MS ? null : now + Math.round(clamp(backoffMs, SECOND, LONGEST_BACKOFF_MS));
+  // Keeping the lease makes every other job respect the destination's wait too.
+  const leaseUntil = retryAfterMs === undefined ? 0 : now + Math.max(SECOND, retryAfterMs);
+  await item.change((value) => ({ value: { ...value, leaseUntil }, dueAt, stuckSince }));
+}
 
 /**
  * Sends what a row owes, one message at a time: take the lease, send, record. The row stays due until nothing is left,
@@ -33,39 +47,37 @@ export async function deliver<T extends { leaseUntil: number }>(
   context: Context,
   job: Job & { replan?: boolean },
   item: Item<T>,
-  plan: (value: T, failed: ReadonlySet<string>) => Promise<NextSend<T>>,
+  plan: (value: T) => Promise<NextSend<T>>,
 ): Promise<void> {
   if (!item.exists || !(await isDue(context, job, item))) return;
   const again = { ...job, replan: false };
-  const failed = new Set<string>();
   let lease = 0;
-  let holdUntil = 0;
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const { leaseUntil } = item.value;
-    if (leaseUntil > context.now() && leaseUntil !== lease) return followUp(context, again, leaseUntil);
-    const next = await plan(item.value, failed);
-    const now = context.now();
-    const dueSince = Math.min(now, item.due?.at ?? now);
-    if ('task' in next && holdUntil === 0) {
-      if (!(await item.tryWrite({ value: { ...next.value, leaseUntil: now + LEASE_MS }, dueAt: dueSince }))) continue;
-      lease = now + LEASE_MS;
-      const result = await next.task.run();
-      if (typeof result === 'function') await item.change((value) => ({ value: result(value) }));
-      else {
-        context.log({ event: 'failure', what: `send to ${next.task.destination}`, error: result.error });
-        failed.add(next.task.destination);
-        // Keeping the lease makes every other job respect Slack's wait too.
-        if (result.retryAfterMs !== undefined) holdUntil = context.now() + Math.max(SECOND, result.retryAfterMs);
-      }
+    const { value } = item;
+    if (value.leaseUntil > context.now() && value.leaseUntil !== lease)
+      return followUp(context, again, value.leaseUntil);
+    const next = await plan(value);
+    if ('dueAt' in next) {
+      if (await item.tryWrite({ value: { ...value, leaseUntil: 0 }, dueAt: next.dueAt, stuckSince: null }))
+        return followUp(context, again, next.dueAt);
       continue;
     }
-    const stuckSince = failed.size > 0 ? (item.due?.stuckSince ?? now) : null;
-    const backoffMs = holdUntil > 0 ? holdUntil - now : Math.max(5 * SECOND, (now - (stuckSince ?? now)) / 2);
-    const retryAt = now + Math.round(clamp(backoffMs, 0, LONGEST_BACKOFF_MS));
-    const planned = 'dueAt' in next ? next.dueAt : null;
-    const dueAt = stuckSince === null ? planned : Math.min(retryAt, planned ?? retryAt);
-    if (await item.tryWrite({ value: { ...next.value, leaseUntil: holdUntil }, dueAt, stuckSince }))
-      return followUp(context, again, dueAt);
+    const now = context.now();
+    if (
+      !(await item.tryWrite({
+        value: { ...value, leaseUntil: now + LEASE_MS },
+        dueAt: Math.min(now, item.due?.at ?? now),
+      }))
+    )
+      continue;
+    lease = now + LEASE_MS;
+    const result = await next.send();
+    if (typeof result !== 'function') {
+      context.log({ event: 'failure', what: `send to ${next.destination}`, error: result.error });
+      await retryLater(context, item, result);
+      return followUp(context, again, item.due?.at ?? null);
+    }
+    await item.change((latest) => ({ value: result(latest) }));
   }
   throw new Error(`Could not finish sending for ${item.id}.`);
 }

@@ -1,14 +1,17 @@
 import { unique } from '../common/lists.ts';
 import { MINUTE } from '../common/time.ts';
 import type { Cause } from '../detection/causes.ts';
-import type { Posted } from '../incidents/model.ts';
 import type { Scope } from '../targets/fleet.ts';
+import type { Posted } from './outbox.ts';
 
 export type Direction = 'failing' | 'recovered';
 
 export interface Entry {
   scope: Scope;
   cause: Cause;
+  /** What its own alert would have led with. */
+  title?: string;
+  advice?: string;
   targets: string[];
   recoveryAt: number | null;
   ended: boolean;

@@ -1,13 +1,16 @@
 import { groupBy } from '../common/lists.ts';
 import { SECOND } from '../common/time.ts';
-import { lastNoticeNumber, recoveryAt } from '../incidents/incident.ts';
+import { recoveryAt } from '../detection/diagnosis.ts';
+import { lastUpdateNumber } from '../incidents/incident.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
 import { say } from '../slack/blocks.ts';
 import { mention } from '../slack/text.ts';
-import { deliver, type NextSend, type Result } from './deliver.io.ts';
+import { deliver, type NextSend, type SendResult } from './deliver.io.ts';
 import { admit, type ChannelState, type Direction, isStale, mentionsIn, type Summary } from './grouping.ts';
+import { adviceFor, titleOf } from './messages/diagnosis.ts';
 import type { IncidentView } from './messages/subject.ts';
+import { targetIds } from './messages/subject.ts';
 import { REPLACED_SUMMARY, summaryMessage } from './messages/summary.ts';
 
 /** Entries gather this long before a send, which keeps a storm far inside Slack's rate limits. */
@@ -18,21 +21,19 @@ const DIRECTIONS: Direction[] = ['failing', 'recovered'];
 /** Counts an opening or a recovery against its channel, and says whether a summary has taken it on. */
 export async function joinsSummary(
   context: Context,
-  { scope, incident, audience }: IncidentView,
-  targets: string[],
+  { fleet, incident, audience, delivery }: IncidentView,
   reminds = false,
 ): Promise<boolean> {
   const { channel, mentions } = audience;
+  const { scope, diagnosis } = incident;
   const ended = incident.endedAt !== null;
   const news = {
-    key: `${incident.id} ${lastNoticeNumber(incident)} ${incident.deliveries[channel]?.toldAt ?? 0}`,
+    key: `${incident.id} ${lastUpdateNumber(incident)} ${delivery?.notifiedAt ?? 0}`,
     entry: {
-      scope,
-      ended,
-      reminds,
-      cause: incident.cause,
-      targets: targets.slice(0, MOST_TARGETS_IN_ENTRY),
-      recoveryAt: recoveryAt(incident),
+      ...{ scope, ended, reminds, cause: diagnosis.cause, recoveryAt: recoveryAt(diagnosis) },
+      title: titleOf(diagnosis),
+      advice: adviceFor(diagnosis)[0],
+      targets: targetIds(fleet, incident).slice(0, MOST_TARGETS_IN_ENTRY),
     },
     mentions: ended ? [] : mentions,
   };
@@ -64,7 +65,7 @@ async function show(
   channel: string,
   direction: Direction,
   summary: Summary,
-): Promise<Result<ChannelState>> {
+): Promise<SendResult<ChannelState>> {
   const recording =
     (change: Partial<Summary>) =>
     (state: ChannelState): ChannelState => {
@@ -105,16 +106,16 @@ export async function summarise(context: Context, job: JobOf<'summary'>): Promis
     context,
     job,
     await context.store.channels.open(channel),
-    async (value, failed): Promise<NextSend<ChannelState>> => {
+    async (value): Promise<NextSend<ChannelState>> => {
       const stale = DIRECTIONS.filter((direction) => isStale(value.summaries[direction]));
       const direction = stale.find((candidate) => !shownNow.has(candidate));
       const summary = direction && value.summaries[direction];
-      if (!summary || failed.has(channel)) return { value, dueAt: stale.length > 0 ? context.now() + GATHER_MS : null };
-      const run = (): Promise<Result<ChannelState>> => {
+      if (!summary) return { dueAt: stale.length > 0 ? context.now() + GATHER_MS : null };
+      const send = (): Promise<SendResult<ChannelState>> => {
         shownNow.add(direction);
         return show(context, channel, direction, summary);
       };
-      return { value, task: { destination: channel, run } };
+      return { destination: channel, send };
     },
   );
 }

@@ -1,45 +1,41 @@
 import { MINUTE } from '../common/time.ts';
-import { lastSpan } from '../incidents/incident.ts';
-import type { Incident, Watch } from '../incidents/model.ts';
-import type { Context } from '../jobs/runtime.ts';
-import { readWatches } from '../store/store.ts';
-import { kindOf, type Target } from '../targets/fleet.ts';
-import { withStatedLimits } from '../targets/limits.ts';
-import type { Audience } from './audience.ts';
-import type { IncidentView } from './messages/subject.ts';
+import { isFailing } from '../detection/history.ts';
+import { type Incident, isFiring, latestTargetsOf } from '../incidents/incident.ts';
+import type { Reader } from '../jobs/runtime.ts';
+import { mutesInForce } from '../store/store.ts';
+import { fallbackIdOf, kindOf, type Target } from '../targets/fleet.ts';
+import { readTargets } from '../targets/row.io.ts';
+import { audienceOf } from './audience.ts';
+import type { Fallback, IncidentView } from './messages/subject.ts';
+import type { OutboxEntry } from './outbox.ts';
 
 const MOST_DETAILED = 3;
 const RECENT_PASS_MS = 30 * MINUTE;
 
-async function fallbackPassedAt({ store, now }: Context, target: Target): Promise<number | null> {
-  const id = `${target.project}/${target.fallback}`;
-  const { probed, watches } = await store.targets.read(id);
-  if (probed?.cause !== 'ok' || now() - probed.at > RECENT_PASS_MS) return null;
-  const isInTrouble = (await readWatches(store, watches)).some(({ trails }) => trails[id]);
-  return isInTrouble ? null : probed.at;
+async function fallbackOf({ store, now }: Reader, target: Target): Promise<Fallback> {
+  const id = fallbackIdOf(target) ?? '';
+  const { probed, detector } = await store.targets.read(id);
+  // One stray refusal does not outweigh a passing probe; only a confirmed fault does.
+  const failsWith = detector.histories.find(isFailing)?.diagnosis.cause ?? null;
+  return { id, failsWith, passedAt: probed?.cause === 'ok' && now() - probed.at <= RECENT_PASS_MS ? probed.at : null };
 }
 
 /** Reads what an incident's message to one channel needs, beyond the incident itself. */
 export async function viewOf(
-  context: Context,
-  watch: Watch,
+  reader: Reader,
+  { destination: channel, delivery }: OutboxEntry,
   incident: Incident,
-  audience: Audience,
 ): Promise<IncidentView> {
-  const { fleet, store } = context;
-  const { scope } = watch;
-  const now = context.now();
-  const met = fleet.known(lastSpan(incident).targets);
-  const withLimits = async (target: Target): Promise<Target> =>
-    withStatedLimits(target, (await store.targets.read(target.id)).stated, now);
-  const targets = met.length <= MOST_DETAILED ? await Promise.all(met.map(withLimits)) : met;
+  const { fleet, store } = reader;
+  const now = reader.now();
+  const audience = audienceOf(fleet, incident, { channel, delivery }, await mutesInForce(store, now), now);
+  const hit = fleet.known(latestTargetsOf(incident));
+  const targets = hit.length <= MOST_DETAILED ? (await readTargets(reader, hit)).map(({ target }) => target) : hit;
   // Another model of the same project is no way round a fault of the whole project.
-  const mayFallBack = incident.endedAt === null && (kindOf(scope) === 'target' || kindOf(scope) === 'model');
-  const withFallback = met
-    .filter(({ fallback, channel }) => mayFallBack && fallback && channel === audience.channel)
+  const mayFallBack = isFiring(incident) && ['target', 'model'].includes(kindOf(incident.scope));
+  const withFallback = hit
+    .filter((target) => mayFallBack && target.fallback && target.channel === channel)
     .slice(0, MOST_DETAILED);
-  const fallbacks = await Promise.all(
-    withFallback.map(async (target) => ({ target, passedAt: await fallbackPassedAt(context, target) })),
-  );
-  return { fleet, scope, incident, audience, targets, fallbacks, suspected: Object.keys(watch.trails).length > 0, now };
+  const fallbacks = await Promise.all(withFallback.map((target) => fallbackOf(reader, target)));
+  return { fleet, incident, audience, delivery, targets, fallbacks, now };
 }

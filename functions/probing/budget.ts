@@ -1,10 +1,10 @@
-import { quotaDay } from '../common/calendar.ts';
 import { clamp } from '../common/numbers.ts';
 import { DAY, MINUTE } from '../common/time.ts';
+import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
 import { requestsPerDay } from '../targets/limits.ts';
 
-/** What a target's probes have cost on one Pacific day. */
+/** What a target's probes have cost on one quota day. */
 export interface Ledger {
   day: number;
   used: number;
@@ -15,10 +15,10 @@ export interface Ledger {
 }
 
 /**
- * `watch` may use the whole budget, `confirm` only what the rest of the day can spare, and `finish` a little more, to
+ * `routine` may use the whole budget, `confirm` only what the rest of the day can spare, and `finish` a little more, to
  * settle a strong suspicion. The other two may pass the budget.
  */
-export type Allowance = 'watch' | 'confirm' | 'finish' | 'reset' | 'forced';
+export type Allowance = 'routine' | 'confirm' | 'finish' | 'reset' | 'forced';
 
 const MOST_PROBES_A_DAY = 1440;
 const MOST_SPARED_A_DAY = 2;
@@ -52,18 +52,18 @@ export function emptyLedger(): Ledger {
   return { day: 0, used: 0, spared: 0, sentAt: [] };
 }
 
-function ledgerOn(ledger: Ledger, at: number): Ledger {
+function ledgerOn(target: Target, ledger: Ledger, at: number): Ledger {
   // A host whose clock lags must not turn the page back and start the old day afresh.
-  const day = Math.max(ledger.day, quotaDay(at).from);
+  const day = Math.max(ledger.day, providerOf(target).quotaDay(at).from);
   return ledger.day === day ? ledger : { day, used: 0, spared: 0, sentAt: ledger.sentAt };
 }
 
 export function probesLeft(target: Target, ledger: Ledger, at: number): number {
-  return Math.max(0, dailyBudget(target) - ledgerOn(ledger, at).used);
+  return Math.max(0, dailyBudget(target) - ledgerOn(target, ledger, at).used);
 }
 
 function isSpared(target: Target, ledger: Ledger, allowance: Allowance, at: number): boolean {
-  if (allowance !== 'reset' || ledgerOn(ledger, at).spared >= MOST_SPARED_A_DAY) return false;
+  if (allowance !== 'reset' || ledgerOn(target, ledger, at).spared >= MOST_SPARED_A_DAY) return false;
   // A tiny budget is kept for the probe late in the day, or a quota that runs out daily would be seen every other day.
   return !canConfirm(target) || probesLeft(target, ledger, at) === 0;
 }
@@ -72,10 +72,11 @@ export function affords(target: Target, ledger: Ledger, allowance: Allowance, at
   if (!target.probe) return false;
   if (allowance === 'forced' || isSpared(target, ledger, allowance, at)) return true;
   const left = probesLeft(target, ledger, at);
-  if (allowance === 'watch' || allowance === 'reset') return left > 0;
+  if (allowance === 'routine' || allowance === 'reset') return left > 0;
   return (
     canConfirm(target) &&
-    left > Math.floor((KEPT_BACK_SHARE[allowance] * (quotaDay(at).until - at)) / evenIntervalMs(target))
+    left >
+      Math.floor((KEPT_BACK_SHARE[allowance] * (providerOf(target).quotaDay(at).until - at)) / evenIntervalMs(target))
   );
 }
 
@@ -88,7 +89,7 @@ export function capLiftsAt(target: Target, ledger: Ledger): number {
 /** The ledger with one more request on it, or `undefined` if that request may not be sent. */
 export function charge(target: Target, ledger: Ledger, allowance: Allowance, now: number): Ledger | undefined {
   if (!affords(target, ledger, allowance, now) || now < capLiftsAt(target, ledger)) return undefined;
-  const today = ledgerOn(ledger, now);
+  const today = ledgerOn(target, ledger, now);
   const account = isSpared(target, ledger, allowance, now) ? 'spared' : 'used';
   // A person's extra request comes on top, and takes nothing from the routine probes.
   return {
@@ -99,8 +100,8 @@ export function charge(target: Target, ledger: Ledger, allowance: Allowance, now
 }
 
 /** Undoes the charge that turned `before` into `charged`. The send still counts towards its minute. */
-export function refund(ledger: Ledger, before: Ledger, charged: Ledger): Ledger {
+export function refund(target: Target, ledger: Ledger, before: Ledger, charged: Ledger): Ledger {
   if (ledger.day !== charged.day) return ledger;
-  const { used, spared } = ledgerOn(before, charged.day);
+  const { used, spared } = ledgerOn(target, before, charged.day);
   return { ...ledger, used: ledger.used - (charged.used - used), spared: ledger.spared - (charged.spared - spared) };
 }

@@ -1,123 +1,129 @@
-import { nextUtcMidnight } from '../common/calendar.ts';
+import { clamp } from '../common/numbers.ts';
 import { MINUTE, SECOND, startOfMinute } from '../common/time.ts';
-import { familyOf, isAboutCaller, isNoisy } from '../detection/causes.ts';
-import { isRunLongEnough, WAIT_FOR_OTHERS_MS } from '../detection/passes.ts';
-import { isNewcomer, openIncident } from '../incidents/incident.ts';
-import type { Incident, Trail, Watch } from '../incidents/model.ts';
-import { OVERDUE_MS, RESET_MARGIN_MS, type Resets } from '../providers/developer-api/resets.ts';
+import { familyOf, isAboutCaller, isNoisy, isSeenByMetadataCheck } from '../detection/causes.ts';
+import {
+  type FailureHistory,
+  isFailing,
+  isMasked,
+  lastTrialAt,
+  passRate,
+  REMEMBERED_MS,
+  testedBy,
+} from '../detection/history.ts';
+import { speaksFor } from '../detection/proof.ts';
+import { PARAMETERS } from '../detection/sequential-test.ts';
+import { providerOf } from '../providers/provider.ts';
+import { OVERDUE_MS, RESET_MARGIN_MS, type Resets } from '../providers/resets.ts';
 import type { Target } from '../targets/fleet.ts';
-import { type Allowance, evenIntervalMs } from './budget.ts';
+import type { WatchedTarget } from '../targets/state.ts';
+import { type Allowance, affords, dailyBudget } from './budget.ts';
 
-/** A probe that would tell something, no earlier than `at`. */
+/** A request that would tell something, no earlier than `at`. */
 export interface ProbeRequest {
+  source: 'probe' | 'metadataCheck';
   at: number;
   allowance: Allowance;
   /** Where in a clock minute it must fall. */
   slot: 'any' | 'late' | 'fresh';
 }
 
-const CONFIRM_GAP_MS = 5 * SECOND;
-const RECOVERY_GAP_MS = 15 * SECOND;
+/** Errors are confirmed over some seconds, so that one hiccup is not enough. */
+export const CONFIRM_GAP_MS = { noisy: 4 * SECOND, other: SECOND };
+const RECOVERY_GAP_MS = 8 * SECOND;
 const SECOND_OPINION_MS = 20 * SECOND;
-const RESET_RETRY_MS = 15 * SECOND;
-/** Often enough to notice a raised limit, and to keep the gate's evidence fresh. */
-const SPENT_QUOTA_CHECK_MS = 30 * MINUTE;
-/** Past this, a suspicion is left to routine probes. */
-const CONFIRMING_MS = 10 * MINUTE;
+const RESET_RETRY_MS = { expected: 5 * SECOND, missed: 15 * SECOND };
+/** Someone may be mending the key right now. */
+const METADATA_WHILE_REFUSED_MS = 5 * MINUTE;
+/** A run of passes is hurried along once the fault would give it with less than this chance. */
+const PROMISING_RUN = 0.3;
 
-/** A run of passes that another fault has held up for longer is left to routine probes. */
-const INTERRUPTED_RUN_MS = MINUTE;
-
-function nextMinute(at: number): number {
-  return startOfMinute(at) + MINUTE;
+/** The passes in a row after which a suspicion is left to routine probes. A small budget gives up sooner. */
+export function passesFollowed(target: Target): number {
+  return clamp(Math.floor(dailyBudget(target) / 40), 2, 12);
 }
 
 /** A 429 that names nothing is tried at the start of minutes, where only a daily limit would still refuse. */
-function needsFreshSlot(trail: Trail): boolean {
-  return trail.cause === 'unknown_429' && (trail.passedAt === undefined || trail.streak.refusals >= 3);
+export function needsFreshSlot({ diagnosis, streak }: FailureHistory): boolean {
+  return diagnosis.reply.cause === 'unknown_429' && (!streak.followsPass || streak.refusals >= 3);
 }
 
-function confirmation(trail: Trail): ProbeRequest[] {
-  if (trail.failedAt === trail.appFailedAt || trail.seenAt - trail.failedAt > CONFIRMING_MS) return [];
-  const soon = trail.seenAt + CONFIRM_GAP_MS;
-  const allowance = trail.failures > 1 ? 'finish' : 'confirm';
-  if (familyOf(trail.cause) === 'burst') return [{ at: soon, allowance, slot: 'any' }];
-  const tested = trail.passes > 0 ? (trail.passedAt ?? 0) : trail.failedAt;
-  return [{ at: Math.max(soon, nextMinute(tested)), allowance, slot: needsFreshSlot(trail) ? 'fresh' : 'late' }];
+/** The next trial of a history, `gapMs` after the last request or, where a minute is one trial, in the next minute. */
+function nextTrial(history: FailureHistory, earliest: number, allowance: Allowance): ProbeRequest {
+  const source = testedBy(history);
+  if (PARAMETERS[familyOf(history.diagnosis.cause)].trial === 'request')
+    return { source, at: earliest, allowance, slot: 'any' };
+  const at = Math.max(earliest, startOfMinute(lastTrialAt(history)) + MINUTE);
+  return { source, at, allowance, slot: needsFreshSlot(history) ? 'fresh' : 'late' };
 }
 
-function resetChecks({ expected, missed }: Resets, trail: Trail): ProbeRequest[] {
-  const afterCandidate = (candidate: number, retryMs: number): ProbeRequest => {
-    const waited = trail.seenAt - candidate;
-    if (waited < RESET_MARGIN_MS) return { at: candidate + RESET_MARGIN_MS, allowance: 'reset', slot: 'any' };
-    const at = Math.min(trail.seenAt + Math.max(retryMs, 2 * waited), candidate + OVERDUE_MS);
-    return { at, allowance: 'reset', slot: 'any' };
-  };
-  // 00:00 UTC is checked even when no hint points to it. A check that met another fault is soon repeated.
-  const candidates = [...expected, nextUtcMidnight(trail.failedAt - RESET_MARGIN_MS)];
-  const checks = candidates.map((candidate) => afterCandidate(candidate, CONFIRM_GAP_MS));
-  if (missed !== null) checks.push(afterCandidate(missed, RESET_RETRY_MS));
-  return checks.filter(({ at }) => at > trail.seenAt);
+function confirmation(target: Target, history: FailureHistory, sentAt: number): ProbeRequest[] {
+  const { score, diagnosis, failures, passes } = history;
+  const isOurs = diagnosis.reply.source !== 'application';
+  if (score === 0 || !isOurs || passes.count >= passesFollowed(target) || sentAt - failures.until > REMEMBERED_MS)
+    return [];
+  const gapMs = CONFIRM_GAP_MS[isNoisy(diagnosis.cause) ? 'noisy' : 'other'];
+  return [nextTrial(history, sentAt + gapMs, failures.count > 1 ? 'finish' : 'confirm')];
 }
 
-function recoveryRun(watch: Watch, incident: Incident, trail: Trail, targetId: string): ProbeRequest[] {
-  const { run } = watch;
-  const family = familyOf(incident.cause);
-  const passedAt = trail.passedAt ?? 0;
-  const hasPassed = passedAt > trail.failedAt && trail.seenAt - passedAt <= INTERRUPTED_RUN_MS;
-  // An application's own reports show when its trouble ends.
-  if (!hasPassed || (!run && trail.appFailedAt === trail.failedAt) || (run && run.leader !== targetId)) return [];
-  if (family === 'burst' && run) {
-    const at = isRunLongEnough(watch, incident) ? run.since + WAIT_FOR_OTHERS_MS : 0;
-    return [{ at: Math.max(at, trail.seenAt + RECOVERY_GAP_MS), allowance: 'confirm', slot: 'any' }];
+function recoveryRun(history: FailureHistory, sentAt: number): ProbeRequest[] {
+  const source = testedBy(history);
+  const isPromising =
+    passRate(history) ** history.passes.count <= PROMISING_RUN && speaksFor(history, { source, until: sentAt });
+  if (isPromising) return [nextTrial(history, sentAt + RECOVERY_GAP_MS, 'confirm')];
+  return source === 'probe'
+    ? []
+    : [{ source, at: sentAt + METADATA_WHILE_REFUSED_MS, allowance: 'confirm', slot: 'any' }];
+}
+
+/** Just after each time at which the quota may come back, and again at growing gaps if that settles nothing. */
+function resetChecks(
+  { diagnosis, failures }: FailureHistory,
+  { expected, missed }: Resets,
+  sentAt: number,
+): ProbeRequest[] {
+  const after = (reset: number, retryMs: number): number =>
+    sentAt < reset + RESET_MARGIN_MS
+      ? reset + RESET_MARGIN_MS
+      : Math.min(sentAt + Math.max(retryMs, 2 * (sentAt - reset)), reset + OVERDUE_MS);
+  const unannounced = providerOf(diagnosis.reply).unannouncedReset(failures.until - RESET_MARGIN_MS);
+  return [
+    ...[...expected, unannounced].map((reset) => after(reset, RESET_RETRY_MS.expected)),
+    ...(missed === null ? [] : [after(missed, RESET_RETRY_MS.missed)]),
+  ].flatMap((at): ProbeRequest[] => (at > sentAt ? [{ source: 'probe', at, allowance: 'reset', slot: 'any' }] : []));
+}
+
+/** One request from another source, where the source that met the fault may mislead or cannot look again. */
+function secondOpinion({ target, state }: WatchedTarget, history: FailureHistory): ProbeRequest[] {
+  const { reply } = history.diagnosis;
+  const [allowance, slot, since] = ['confirm', 'any', history.confirmed?.at ?? 0] as const;
+  // An application may have used another project's key, and the gate would then stop all the others.
+  if (reply.source === 'application') {
+    const isUnchecked =
+      !isNoisy(reply.cause) && !isAboutCaller(reply.cause) && (state.ledger.sentAt.at(-1) ?? 0) <= since;
+    return isUnchecked ? [{ source: 'probe', at: since + SECOND_OPINION_MS, allowance, slot }] : [];
   }
-  if ((family !== 'minute' && family !== 'spend') || isRunLongEnough(watch, incident)) return [];
-  const at = Math.max(trail.seenAt + CONFIRM_GAP_MS, run ? nextMinute(run.lastAt) : 0);
-  return [{ at, allowance: 'confirm', slot: 'late' }];
-}
-
-/** An application may have used another project's key, and the gate would then stop all the others. */
-function secondOpinion({ cause, relapses }: Incident, { source, since }: Trail, lastSentAt: number): ProbeRequest[] {
+  // If a metadata check meets the fault too, it can watch for the end at no cost.
   const isUnchecked =
-    source === 'app' && relapses === 0 && lastSentAt <= since && !isNoisy(cause) && !isAboutCaller(cause);
-  return isUnchecked ? [{ at: since + SECOND_OPINION_MS, allowance: 'confirm', slot: 'any' }] : [];
+    isSeenByMetadataCheck(reply.cause) &&
+    !history.seenByMetadataCheck &&
+    state.metadataChecks.at <= history.failures.until;
+  const probesCannotTell = isMasked(history) || !affords(target, state.ledger, 'confirm', history.failures.until);
+  return isUnchecked && probesCannotTell
+    ? [{ source: 'metadataCheck', at: history.failures.until + SECOND, allowance, slot }]
+    : [];
 }
 
-/** A per-minute refusal that no longer names the daily quota suggests that it is back. */
-function afterRival({ rival, seenAt }: Trail): ProbeRequest[] {
-  return rival ? [{ at: nextMinute(seenAt), allowance: 'confirm', slot: 'fresh' }] : [];
-}
-
-/** The probes that a watch wants of one target, besides the routine ones. */
-export function followUps(watch: Watch, targetId: string, lastSentAt: number): ProbeRequest[] {
-  const trail = watch.trails[targetId];
-  if (!trail) return [];
-  const incident = openIncident(watch);
-  if (!incident || (isNewcomer(incident, targetId) && trail.failures === 1 && trail.seenAt === trail.failedAt))
-    return confirmation(trail);
-  const opinion = secondOpinion(incident, trail, lastSentAt);
-  if (incident.resets) return [...opinion, ...afterRival(trail), ...resetChecks(incident.resets, trail)];
-  return trail.maskedBy ? [] : [...opinion, ...recoveryRun(watch, incident, trail, targetId)];
-}
-
-/** The routine probe as the target's own incident reshapes it: rare while a daily quota is gone. */
-export function routineUnder(
-  watch: Watch | undefined,
-  target: Target,
-  routine: ProbeRequest,
-  lastSentAt: number,
-): ProbeRequest {
-  const incident = watch && openIncident(watch);
-  const trail = watch?.trails[target.id];
-  if (!incident || !trail) return routine;
-  const slot = needsFreshSlot(trail) ? 'fresh' : 'late';
-  // Once a reset has come with no word on the quota, as under another fault, there is no more reason for silence.
-  const mayHaveReset = (incident.resets?.expected[0] ?? Number.POSITIVE_INFINITY) <= trail.seenAt;
-  if (familyOf(incident.cause) !== 'daily' || mayHaveReset) return { ...routine, slot };
-  const lastAt = Math.max(lastSentAt, trail.failedAt);
-  return {
-    ...routine,
-    at: Math.max(routine.at, lastAt + Math.max(SPENT_QUOTA_CHECK_MS - MINUTE, evenIntervalMs(target))),
-    slot,
-  };
+/** The requests that one history wants besides the routine probes. Each is timed from the last one sent. */
+export function followUps(watched: WatchedTarget, history: FailureHistory): ProbeRequest[] {
+  const { ledger, metadataChecks } = watched.state;
+  const probedAt = ledger.sentAt.at(-1) ?? 0;
+  const sentAt = Math.max(probedAt, metadataChecks.at);
+  const { resets } = history.diagnosis;
+  const isTestable = !isMasked(history);
+  if (!isFailing(history)) return isTestable ? confirmation(watched.target, history, sentAt) : [];
+  return [
+    ...secondOpinion(watched, history),
+    ...(resets ? resetChecks(history, resets, probedAt) : []),
+    ...(isTestable ? recoveryRun(history, history.seenByMetadataCheck ? metadataChecks.at : sentAt) : []),
+  ];
 }

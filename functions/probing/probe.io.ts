@@ -1,9 +1,11 @@
+import { isFailing } from '../detection/history.ts';
+import { scopeFor } from '../detection/observation.ts';
+import { requestReview } from '../incidents/request-review.io.ts';
 import type { JobOf } from '../jobs/job.ts';
-import { type Context, followUp, isDue } from '../jobs/runtime.ts';
-import { withStatedLimits } from '../targets/limits.ts';
+import { type Context, isDue } from '../jobs/runtime.ts';
+import { TargetRow } from '../targets/row.io.ts';
 import { attempt } from './attempt.io.ts';
-import { askedStep, nextStep } from './schedule.ts';
-import { settle } from './settle.io.ts';
+import { crossCheck, nextRequest } from './schedule.ts';
 
 /** Sends the target's next request if one is due, and plans the one after. */
 export async function probe(context: Context, job: JobOf<'probe'>): Promise<void> {
@@ -15,19 +17,16 @@ export async function probe(context: Context, job: JobOf<'probe'>): Promise<void
     return;
   }
   if (item.exists && job.askedAt === undefined && !(await isDue(context, job, item))) return;
+  const row = new TargetRow(context, target, item);
   const queuedFor = item.due?.at;
-  const watches = await settle(context, target, item);
-  const state = item.value;
+  // A change of config may have moved a fault to another scope.
+  const failing = job.replan ? row.state.detector.histories.filter(isFailing) : [];
+  for (const { diagnosis } of failing) await requestReview(context, scopeFor(target, diagnosis.reply));
+  await row.passOn();
   const now = context.now();
-  const limited = withStatedLimits(target, state.stated, now);
-  const own = nextStep(limited, state, watches, now);
-  const asked = job.askedAt === undefined ? undefined : askedStep(limited, state, watches, job.askedAt, now);
-  const step = asked ?? (own.at <= now ? own : undefined);
-  if (step && state.sendingUntil <= now) {
-    await attempt(context, target, item, step);
-    await settle(context, target, item);
-  }
-  const dueAt = item.due?.at ?? null;
-  if (dueAt !== queuedFor || (dueAt ?? 0) <= context.now())
-    await followUp(context, { kind: 'probe', target: target.id }, dueAt);
+  const request = (job.askedAt !== undefined && crossCheck(row, job.askedAt, now)) || nextRequest(row, now);
+  const outcome = request.at <= now && row.state.sendingUntil <= now ? await attempt(context, row, request) : 'busy';
+  if (outcome === 'busy') await row.replan();
+  await row.passOn();
+  if (item.due?.at !== queuedFor || (queuedFor ?? 0) <= context.now()) await row.queueNextRequest();
 }

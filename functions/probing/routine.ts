@@ -1,12 +1,16 @@
-import { quotaDay } from '../common/calendar.ts';
 import { clamp } from '../common/numbers.ts';
 import { MINUTE, type Period } from '../common/time.ts';
+import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
 import { canConfirm, dailyBudget, evenIntervalMs, type Ledger, probesLeft } from './budget.ts';
 import { lateSlotIn } from './slots.ts';
 
-/** A day's only probe goes at 18:00 Pacific time: late enough to find a spent quota, early enough to be of use. */
+/** A day's only probe goes soon after 18:00 Pacific time: late enough to find a spent quota, early enough to be of use. */
 const SPARSE_OFFSET = 0.75;
+const SPARSE_SHIFT_MS = 30 * MINUTE;
+/** Uneven gaps make faults wait longer for a probe, so the shift changes by only a little from one probe to the next. */
+const LARGEST_STEP_MS = 3 * MINUTE;
+const FEWEST_CYCLES_A_SWING = 1.5;
 /** The share of a quiet day's probes that is held for confirmations. What they do not use is spent later that day. */
 const RESERVE_SHARE = 0.03;
 /** Enough to confirm one fault, held until the day is nearly over. */
@@ -14,13 +18,36 @@ const RESERVE_PROBES = 8;
 /** How far, as a share of the interval, a probe moves towards its place among its siblings. */
 const PULL = 0.15;
 
+/** A number from 0 to 1 that looks random, and is the same whenever, and for whichever project of a model, it is asked. */
+function chance({ model }: Target, index: number): number {
+  // A cryptographic hash here would take a tenth of a simulation's time.
+  const mix = (hash: number, value: number): number => Math.imul(hash ^ (hash >>> 15) ^ value, 0x2c1b3c6d);
+  let hash = index;
+  for (let at = 0; at < model.length; at++) hash = mix(hash, model.charCodeAt(at));
+  return (mix(hash, 0) >>> 0) / 2 ** 32;
+}
+
+/**
+ * How far probes are shifted at a given time. Evenly spaced probes could stay in step with a scheduled job, and always
+ * or never meet it. The shift wanders over a whole cycle, alike for all siblings, so that they still take turns.
+ */
+function shiftAt(target: Target, cycleMs: number, at: number): number {
+  const position = at / (cycleMs * Math.max(FEWEST_CYCLES_A_SWING, cycleMs / LARGEST_STEP_MS));
+  const [index, part] = [Math.floor(position), position % 1];
+  return cycleMs * ((1 - part) * chance(target, index) + part * chance(target, index + 1));
+}
+
 function sparseSlots(target: Target, day: Period): number[] {
   const budget = dailyBudget(target);
   const gap = (day.until - day.from) / budget;
-  return Array.from({ length: budget }, (_, n) => lateSlotIn(target, day.from + (n + SPARSE_OFFSET) * gap));
+  return Array.from({ length: budget }, (_, n) => {
+    const at = day.from + (n + SPARSE_OFFSET) * gap;
+    return lateSlotIn(target, at + chance(target, Math.floor(at / MINUTE)) * SPARSE_SHIFT_MS);
+  });
 }
 
 function nextSparseAt(target: Target, ledger: Ledger, lastAt: number, now: number): number {
+  const { quotaDay } = providerOf(target);
   const today = quotaDay(now);
   const left = probesLeft(target, ledger, now);
   const notBefore = lastAt + evenIntervalMs(target) / 8;
@@ -40,7 +67,7 @@ export function routineIntervalMs(target: Target): number {
 }
 
 function nextDenseAt(target: Target, ledger: Ledger, lastAt: number): number {
-  const dayEnd = quotaDay(lastAt).until;
+  const dayEnd = providerOf(target).quotaDay(lastAt).until;
   const even = evenIntervalMs(target);
   const slotsLeft = (dayEnd - lastAt) / even;
   const left = probesLeft(target, ledger, lastAt);
@@ -52,9 +79,10 @@ function nextDenseAt(target: Target, ledger: Ledger, lastAt: number): number {
     Math.max(MINUTE, even / 2),
     Math.max(even, dayEnd - lastAt),
   );
-  const ideal = lastAt + interval;
   const cycle = Math.round(routineIntervalMs(target) / MINUTE) * MINUTE;
-  const offset = target.phase * cycle;
+  const shift = (at: number): number => (interval === MINUTE ? 0 : shiftAt(target, cycle, at));
+  const ideal = lastAt + interval + shift(lastAt + interval) - shift(lastAt);
+  const offset = target.phase * cycle + shift(ideal);
   // Siblings that all probe every minute have no turns to take.
   const place = cycle === MINUTE ? ideal : Math.round((ideal - offset) / cycle) * cycle + offset;
   const pull = Math.max(PULL * interval, MINUTE / 2);

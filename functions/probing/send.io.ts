@@ -2,11 +2,12 @@ import { dig, parseJson } from '../common/json.ts';
 import { clip, redact } from '../common/redact.ts';
 import { SECOND } from '../common/time.ts';
 import { messageOf } from '../common/usage-error.ts';
-import { redactVerdict } from '../detection/observation.ts';
-import { type HttpRequest, headersFor } from '../providers/developer-api/requests.ts';
-import { classify, plainVerdict, type Verdict } from '../providers/replies/classify.ts';
+import { type Provider, providerOf } from '../providers/provider.ts';
+import { plainVerdict, redactVerdict, type Verdict } from '../providers/replies/classify.ts';
 import { flatten } from '../providers/replies/flatten.ts';
 import { isGoogleError } from '../providers/replies/status.ts';
+import { type HttpRequest, headersFor } from '../providers/request.ts';
+import type { Target } from '../targets/fleet.ts';
 
 export interface Network {
   fetch: typeof fetch;
@@ -51,10 +52,10 @@ function noReply(error: unknown, timedOut: boolean): Verdict {
   return plainVerdict('unreachable', timedOut ? `No reply within ${TIMEOUT_MS / SECOND} s.` : `No reply: ${reason}`);
 }
 
-function judgeReply(response: Response, body: string, now: number): Verdict {
+function judgeReply(provider: Provider, response: Response, body: string, now: number): Verdict {
   const { status, headers } = response;
   if (status < 300 || status > 399)
-    return classify({ status, body, retryAfter: headers.get('retry-after') ?? undefined }, now);
+    return provider.readReply({ status, body, retryAfter: headers.get('retry-after') ?? undefined }, now);
   return plainVerdict(
     'bad_request',
     `The address answers with a redirect, which is never followed: ${headers.get('location')}`,
@@ -68,7 +69,8 @@ function textOrNull(value: unknown, key: string): string | null {
 /** Sends one request, once. It never throws: no reply is an answer too. */
 export async function send(
   network: Network,
-  call: HttpRequest,
+  to: Pick<Target, 'provider'>,
+  request: HttpRequest,
   key: string,
   mostBytes = MOST_REPLY_BYTES,
 ): Promise<Exchange> {
@@ -91,16 +93,16 @@ export async function send(
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
   try {
-    const response = await network.fetch(call.url, {
-      method: call.body ? 'POST' : 'GET',
-      headers: headersFor(call, key),
-      body: call.body && JSON.stringify(call.body),
+    const response = await network.fetch(request.url, {
+      method: request.body ? 'POST' : 'GET',
+      headers: headersFor(request, key),
+      body: request.body && JSON.stringify(request.body),
       // Following a redirect would carry the key to another host.
       redirect: 'manual',
       signal: timeout.signal,
     });
     const body = await readCapped(response, mostBytes);
-    const verdict = redactVerdict(judgeReply(response, body, network.now()), [key]);
+    const verdict = redactVerdict(judgeReply(providerOf(to), response, body, network.now()), [key]);
     const passed = verdict.cause === 'ok';
     const json = passed ? parseJson(body) : undefined;
     const id =

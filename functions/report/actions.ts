@@ -1,14 +1,15 @@
-import { inZone, quotaDay } from '../common/calendar.ts';
+import { inZone } from '../common/calendar.ts';
 import { groupBy, unique } from '../common/lists.ts';
 import { sum } from '../common/numbers.ts';
 import { DAY, HOUR, MINUTE, overlapMs, type Period } from '../common/time.ts';
-import { type Cause, familyOf } from '../detection/causes.ts';
+import { type Cause, familyOf, needsPerson } from '../detection/causes.ts';
 import { planRamp } from '../incidents/ramp.ts';
 import { isTooSparse } from '../planning/plan.ts';
+import { providerOf } from '../providers/provider.ts';
 import { scopeOf } from '../targets/fleet.ts';
 import type { LimitKind } from '../targets/limits.ts';
 import { minutesOf, type TargetFigures } from './figures.ts';
-import { isDown } from './timeline.ts';
+import { isDown, lostMinutesOf } from './timeline.ts';
 
 /** Something worth changing, with the evidence for it. `minutes` is the time that it cost. */
 export type Action = { targets: string[]; minutes: number } & (
@@ -26,9 +27,14 @@ export type Action = { targets: string[]; minutes: number } & (
   | { kind: 'usage'; peak: number; limit: number }
   | { kind: 'limit'; limit: LimitKind; stated: number; configured: number }
   | { kind: 'blind'; unknownShare: number }
+  | { kind: 'monitor'; cause: Cause; unknownMinutes: number }
+  | { kind: 'refusals'; cause: Cause; refused: number; probes: number }
 );
 
 const NEAR_LIMIT = 0.8;
+/** The share of a target's probes past which refusals that made no incident are more than a healthy day's. */
+const NOTABLE_REFUSALS = { overload: 0.03, other: 0.01 };
+const FEWEST_NOTABLE_REFUSALS = 5;
 const BUSY_HOURS = 4;
 /** A retirement this near outranks any outage: it will be a permanent one. */
 const URGENT_RETIREMENT_MS = 30 * DAY;
@@ -44,6 +50,13 @@ function lostTo(figures: TargetFigures[], matches: (cause: Cause) => boolean): P
       else merged.push({ from, until });
       return merged;
     }, []);
+}
+
+/** Of targets that shared a fault, the time that the hardest hit one lost. */
+function worstLoss(figures: TargetFigures[], matches: (cause: Cause) => boolean): number {
+  return Math.max(
+    ...figures.map(({ timeline }) => lostMinutesOf(timeline.filter(isDown).filter(({ state }) => matches(state)))),
+  );
 }
 
 function incidentsOf(figures: TargetFigures[], matches: (cause: Cause) => boolean): number {
@@ -62,6 +75,7 @@ function quotaActions(figures: TargetFigures): Action[] {
     const common = { targets: [target.id], cause, minutes };
     const own = outages.filter((outage) => outage.cause === cause);
     if (familyOf(cause) === 'daily') {
+      const { quotaDay } = providerOf(target);
       const byTimeOfDay = ranOutAt.toSorted((a, b) => a - quotaDay(a).from - (b - quotaDay(b).from));
       const typicalAt = byTimeOfDay[Math.floor(byTimeOfDay.length / 2)] ?? null;
       return [
@@ -86,7 +100,7 @@ function quotaActions(figures: TargetFigures): Action[] {
 function projectActions(project: TargetFigures[]): Action[] {
   const causes = unique(project.flatMap(({ minutesByCause }) => Object.keys(minutesByCause) as Cause[]));
   return causes
-    .filter((cause) => familyOf(cause) === 'person' || familyOf(cause) === 'spend')
+    .filter((cause) => needsPerson(cause) || familyOf(cause) === 'spend')
     .map((cause) => {
       const matches = (other: Cause): boolean => other === cause;
       const targets = idsOf(project.filter(({ minutesByCause }) => minutesByCause[cause]));
@@ -94,7 +108,7 @@ function projectActions(project: TargetFigures[]): Action[] {
         kind: 'project',
         cause,
         targets,
-        minutes: minutesOf(lostTo(project, matches)),
+        minutes: worstLoss(project, matches),
         incidents: incidentsOf(project, matches),
       };
     });
@@ -122,7 +136,7 @@ function busyHoursOf(spells: Period[], zone: string): [number, number] | null {
 }
 
 function overloadActions(siblings: TargetFigures[], byId: Map<string, TargetFigures>, zone: string): Action[] {
-  const matches = (cause: Cause): boolean => familyOf(cause) === 'burst';
+  const matches = (cause: Cause): boolean => familyOf(cause) === 'overload';
   const hit = siblings.filter(({ outages }) => outages.some(({ cause }) => matches(cause)));
   const spells = lostTo(hit, matches);
   if (!hit[0] || spells.length === 0) return [];
@@ -143,7 +157,7 @@ function overloadActions(siblings: TargetFigures[], byId: Map<string, TargetFigu
     {
       kind: 'overload',
       targets: idsOf(hit),
-      minutes: minutesOf(spells),
+      minutes: worstLoss(hit, matches),
       incidents: incidentsOf(hit, matches),
       ...overload,
     },
@@ -169,6 +183,29 @@ function warnings(figures: TargetFigures, period: Period): Action[] {
     }
   }
   return actions;
+}
+
+function strayRefusals({ target, strayRefusals: counts, probes }: TargetFigures): Action[] {
+  return (Object.entries(counts) as [Cause, number][]).flatMap(([cause, refused]): Action[] => {
+    const least = Math.max(
+      FEWEST_NOTABLE_REFUSALS,
+      probes * NOTABLE_REFUSALS[familyOf(cause) === 'overload' ? 'overload' : 'other'],
+    );
+    return refused >= least ? [{ kind: 'refusals', targets: [target.id], minutes: 0, cause, refused, probes }] : [];
+  });
+}
+
+function monitorFaults(all: TargetFigures[], period: Period): Action[] {
+  const outages = all.flatMap(({ target, blindOutages }) =>
+    blindOutages.map((outage) => ({ ...outage, target: target.id })),
+  );
+  return [...groupBy(outages, ({ cause }) => cause)].map(([cause, same]) => {
+    const byTarget = groupBy(same, ({ target }) => target);
+    const unknownMs = Math.max(
+      ...[...byTarget.values()].map((own) => sum(own.map((outage) => overlapMs(outage, period)))),
+    );
+    return { kind: 'monitor', targets: [...byTarget.keys()], minutes: 0, cause, unknownMinutes: unknownMs / MINUTE };
+  });
 }
 
 function retirements(all: TargetFigures[], period: Period): Action[] {
@@ -206,6 +243,8 @@ export function actionsFor(all: TargetFigures[], period: Period, zone: string): 
     ...grouped('model').flatMap((siblings) => overloadActions(siblings, byId, zone)),
     ...retirements(all, period),
     ...all.flatMap((figures) => warnings(figures, period)),
+    ...monitorFaults(all, period),
+    ...all.flatMap(strayRefusals),
     ...blindSpots(all),
   ].toSorted((a, b) => weight(b) - weight(a));
 }

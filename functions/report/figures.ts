@@ -1,20 +1,22 @@
-import { quotaDay } from '../common/calendar.ts';
 import { groupBy } from '../common/lists.ts';
 import { sum } from '../common/numbers.ts';
 import { DAY, MINUTE, overlapMs, type Period } from '../common/time.ts';
 import { type Cause, familyOf } from '../detection/causes.ts';
+import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
 import type { StatedLimits } from '../targets/limits.ts';
 import { latencyQuantileMs, type Tally, watchedPeriods } from './tally.ts';
-import { isDown, type Outage, type Stretch, timelineOf } from './timeline.ts';
+import { isDown, lostMinutesOf, type ReportedOutage, type Stretch, timelineOf } from './timeline.ts';
 
 /** What is stored of one target. */
 export interface TargetHistory {
   target: Target;
+  /** Time before this is no part of any report. */
+  watchedFrom: number;
   tallies: Tally[];
   /** The time since its last probe, while that is recent enough to count as watched. */
-  watchedSince: Period | null;
-  outages: Outage[];
+  sinceLastProbe: Period | null;
+  outages: ReportedOutage[];
   /** When the monitor was not running. */
   stopped: Period[];
   /** Reported successes, by the start of the quota day. */
@@ -33,12 +35,16 @@ export interface TargetFigures {
   lostMinutes: number;
   unknownMinutes: number;
   minutesByCause: Partial<Record<Cause, number>>;
-  outages: Outage[];
+  outages: ReportedOutage[];
+  /** When the monitor's own key, network or request failed. That time is unknown. */
+  blindOutages: ReportedOutage[];
   incidents: number;
   longestMinutes: number;
   /** When the daily quota ran out, once for each day on which it did. */
   ranOutAt: number[];
   probes: number;
+  /** Probes that were refused, by cause, without that becoming an incident. */
+  strayRefusals: Tally['strayRefusals'];
   latencyMs: { p50: number | null; p95: number | null };
   /** Of the period's daily quotas together. */
   probeQuotaShare: number | null;
@@ -54,13 +60,21 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
   const { target } = history;
   const tallies = history.tallies.filter((tally) => overlapMs(tally.week, week) > (week.until - week.from) / 2);
   const outages = history.outages.filter((outage) => overlapMs(outage, period) > 0);
-  const watched = [...history.tallies.flatMap(watchedPeriods), ...(history.watchedSince ? [history.watchedSince] : [])];
-  const timeline = timelineOf(period, watched, outages, history.stopped);
+  const watched = [
+    ...history.tallies.flatMap(watchedPeriods),
+    ...(history.sinceLastProbe ? [history.sinceLastProbe] : []),
+  ];
+  const timeline = timelineOf(
+    { ...period, from: Math.max(period.from, history.watchedFrom) },
+    watched,
+    outages,
+    history.stopped,
+  );
   const down = timeline.filter(isDown);
-  const lostMinutes = minutesOf(down);
+  const lostMinutes = lostMinutesOf(down);
   const unknownMinutes = minutesOf(timeline.filter(({ state }) => state === 'unknown'));
   const knownMinutes = minutesOf(timeline.filter(({ state }) => state !== 'unknown'));
-  const faults = outages.filter(({ cause }) => cause !== 'unreachable');
+  const faults = outages.filter(({ isBlind }) => !isBlind);
   const incidents = [...groupBy(faults, ({ incident }) => incident).values()];
   const ranOut = faults
     .filter(({ cause, from }) => familyOf(cause) === 'daily' && from >= period.from)
@@ -68,7 +82,11 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
   const usage = Object.entries(history.usage).filter(
     ([day]) => Number(day) + DAY / 2 >= week.from && Number(day) + DAY / 2 < week.until,
   );
-  const days = Math.ceil((period.until - period.from) / DAY - 0.05);
+  const strays = groupBy(
+    tallies.flatMap(({ strayRefusals }) => Object.entries(strayRefusals)),
+    ([cause]) => cause,
+  );
+  const days = Math.ceil((period.until - Math.max(period.from, history.watchedFrom)) / DAY - 0.05);
   return {
     history,
     target,
@@ -78,9 +96,10 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
     lostMinutes,
     unknownMinutes,
     minutesByCause: Object.fromEntries(
-      [...groupBy(down, ({ state }) => state)].map(([cause, same]) => [cause, minutesOf(same)]),
+      [...groupBy(down, ({ state }) => state)].map(([cause, same]) => [cause, lostMinutesOf(same)]),
     ),
     outages: faults,
+    blindOutages: outages.filter(({ isBlind }) => isBlind),
     incidents: incidents.length,
     longestMinutes: Math.max(
       0,
@@ -88,10 +107,11 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
         (same) => sum(same.flatMap((outage) => down.map((stretch) => overlapMs(outage, stretch)))) / MINUTE,
       ),
     ),
-    ranOutAt: [...groupBy(ranOut, (at) => quotaDay(at).from).values()]
+    ranOutAt: [...groupBy(ranOut, (at) => providerOf(target).quotaDay(at).from).values()]
       .map((times) => Math.min(...times))
       .sort((a, b) => a - b),
     probes: sum(tallies.map(({ probes }) => probes)),
+    strayRefusals: Object.fromEntries([...strays].map(([cause, same]) => [cause, sum(same.map(([, count]) => count))])),
     latencyMs: { p50: latencyQuantileMs(tallies, 0.5), p95: latencyQuantileMs(tallies, 0.95) },
     probeQuotaShare:
       typeof target.rpd === 'number'

@@ -2,13 +2,13 @@ import { weekOf } from '../common/calendar.ts';
 import { groupBy } from '../common/lists.ts';
 import { iso, type Period } from '../common/time.ts';
 import type { JobOf } from '../jobs/job.ts';
-import { type Context, followUp, isDue } from '../jobs/runtime.ts';
+import { type Context, followUp, isDue, type Reader } from '../jobs/runtime.ts';
 import { announce } from '../notifications/post.io.ts';
 import { ONLY } from '../store/store.ts';
 import { NO_CHANNEL } from '../targets/fleet.ts';
-import { type Reader, readHistories } from '../targets/read.io.ts';
 import { reportJson } from './formats/json.ts';
 import { reportMessage } from './formats/slack.ts';
+import { readHistories } from './history.io.ts';
 import { buildReport, type WeeklyReport } from './report.ts';
 import { dueWeeks, weekBefore } from './schedule.ts';
 

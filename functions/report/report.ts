@@ -10,6 +10,8 @@ export interface Totals {
   lostMinutes: number;
   unknownShare: number;
   incidents: number;
+  /** Probes that were refused without that becoming an incident. */
+  refusalsWithoutIncident: number;
 }
 
 export interface WeeklyReport {
@@ -34,11 +36,15 @@ function totalsOf(targets: TargetFigures[]): Totals {
     lostMinutes,
     unknownShare: known > 0 ? unknown / (known + unknown) : 1,
     incidents: new Set(targets.flatMap(({ outages }) => outages.map(({ incident }) => incident))).size,
+    refusalsWithoutIncident: sum(targets.flatMap(({ strayRefusals }) => Object.values(strayRefusals))),
   };
 }
 
 function hasData(targets: TargetFigures[]): boolean {
-  return targets.some(({ probes, lostMinutes, peakUsage }) => probes > 0 || lostMinutes > 0 || peakUsage !== null);
+  return targets.some(
+    ({ probes, lostMinutes, peakUsage, blindOutages }) =>
+      probes > 0 || blindOutages.length > 0 || lostMinutes > 0 || peakUsage !== null,
+  );
 }
 
 export function buildReport(histories: TargetHistory[], week: Period, zone: string, now: number): WeeklyReport {

@@ -1,6 +1,7 @@
 import { weekOf } from '../common/calendar.ts';
 import { clamp, sum } from '../common/numbers.ts';
 import { HOUR, MINUTE, type Period } from '../common/time.ts';
+import type { Cause, Outcome } from '../detection/causes.ts';
 import { evenIntervalMs } from '../probing/budget.ts';
 import type { Target } from '../targets/fleet.ts';
 
@@ -11,6 +12,8 @@ export interface Tally {
   charged: number;
   /** Passing probes by latency, in buckets 10% wide. */
   latency: Record<number, number>;
+  /** Probes that were refused, by cause, without that becoming an incident. */
+  strayRefusals: Partial<Record<Cause, number>>;
   /** The stretches in which probes were close enough together to tell, as minutes into the week. */
   watched: [number, number][];
 }
@@ -40,8 +43,10 @@ function withWatched(tally: Tally, period: Period): Tally {
 export interface Counted {
   at: number;
   charged: boolean;
-  /** Only of a pass. */
-  latencyMs: number | null;
+  cause: Outcome;
+  latencyMs: number;
+  /** What it adds to that count, or takes back from it. */
+  strayRefusals: number;
   /** The time that this probe and the one before vouch for. */
   watched: Period | null;
 }
@@ -55,15 +60,28 @@ export function countProbe(
   const extend = (tally: Tally): Tally => (probe.watched ? withWatched(tally, probe.watched) : tally);
   const continues = earlier !== null && probe.at < earlier.week.until;
   const tally = extend(
-    continues ? earlier : { week: weekOf(probe.at, zone), probes: 0, charged: 0, latency: {}, watched: [] },
+    continues
+      ? earlier
+      : { week: weekOf(probe.at, zone), probes: 0, charged: 0, latency: {}, strayRefusals: {}, watched: [] },
   );
   const latency = { ...tally.latency };
-  if (probe.latencyMs !== null) {
+  const strayRefusals = { ...tally.strayRefusals };
+  if (probe.cause === 'ok') {
     const bucket = Math.round(Math.log(Math.max(1, probe.latencyMs)) / Math.log(BUCKET_RATIO));
     latency[bucket] = (latency[bucket] ?? 0) + 1;
+  } else {
+    const count = (strayRefusals[probe.cause] ?? 0) + probe.strayRefusals;
+    if (count > 0) strayRefusals[probe.cause] = count;
+    else delete strayRefusals[probe.cause];
   }
   return {
-    tally: { ...tally, latency, probes: tally.probes + 1, charged: tally.charged + Number(probe.charged) },
+    tally: {
+      ...tally,
+      latency,
+      strayRefusals,
+      probes: tally.probes + 1,
+      charged: tally.charged + Number(probe.charged),
+    },
     finished: earlier && !continues ? extend(earlier) : null,
   };
 }

@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
+import type * as z from 'zod/mini';
+import { FORMAT } from './layout.ts';
+import { DamagedRowError, readRow } from './read-row.ts';
 import type { Due, Key, Range, Row, Table } from './table.ts';
 
 /** A new value, and when its job should next run: `null` for never, left out for no change. */
@@ -13,7 +16,9 @@ interface Home<T> {
   table: Table;
   now(): number;
   keepMs: number;
+  schema: z.ZodMiniType<T>;
   empty(id: string): T;
+  onDamaged(error: Error): void;
 }
 
 export const MOST_CONFLICTS = 100;
@@ -29,7 +34,7 @@ export class Item<T> {
     this.#home = home;
     this.#key = key;
     this.#row = row;
-    this.value = row ? JSON.parse(row.data) : home.empty(key.sk);
+    this.value = row ? readRow(row, home.schema) : home.empty(key.sk);
   }
 
   get id(): string {
@@ -46,7 +51,7 @@ export class Item<T> {
 
   async reload(): Promise<void> {
     this.#row = await this.#home.table.get(this.#key);
-    this.value = this.#row ? JSON.parse(this.#row.data) : this.#home.empty(this.id);
+    this.value = this.#row ? readRow(this.#row, this.#home.schema) : this.#home.empty(this.id);
   }
 
   #dueAfter({ dueAt = this.due?.at ?? null, stuckSince = this.due?.stuckSince ?? null }: Write<T>): Due | null {
@@ -62,6 +67,7 @@ export class Item<T> {
     const revision = randomUUID().slice(-17);
     const row = {
       ...this.#key,
+      format: FORMAT,
       data: JSON.stringify(write.value),
       revision,
       due: this.#dueAfter(write),
@@ -122,7 +128,14 @@ export class Collection<T> {
   async *items(range?: Range): AsyncIterable<Item<T>> {
     for await (const row of this.#home.table.query(this.#pk, range)) {
       // DynamoDB deletes expired rows late.
-      if (row.expiresAt > this.#home.now()) yield new Item(this.#home, { pk: row.pk, sk: row.sk }, row);
+      if (row.expiresAt <= this.#home.now()) continue;
+      try {
+        yield new Item(this.#home, { pk: row.pk, sk: row.sk }, row);
+      } catch (error) {
+        // One damaged row must not hide all the others.
+        if (!(error instanceof DamagedRowError)) throw error;
+        this.#home.onDamaged(error);
+      }
     }
   }
 

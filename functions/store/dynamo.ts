@@ -10,8 +10,7 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import { BOUNDED } from '../aws/client-config.ts';
 import { SECOND } from '../common/time.ts';
-import { UsageError } from '../common/usage-error.ts';
-import { DUE_INDEX, FORMAT, TTL_ATTRIBUTE } from './layout.ts';
+import { DUE_INDEX, TTL_ATTRIBUTE } from './layout.ts';
 import type { Due, Key, Range, Row, Table } from './table.ts';
 
 type Item = Record<string, AttributeValue>;
@@ -27,11 +26,11 @@ function number(value: number): AttributeValue {
   return { N: String(value) };
 }
 
-function toItem({ pk, sk, data, revision, due, expiresAt }: Row): Item {
+function toItem({ pk, sk, format, data, revision, due, expiresAt }: Row): Item {
   return {
     pk: { S: pk },
     sk: { S: sk },
-    format: number(FORMAT),
+    format: number(format),
     revision: { S: revision },
     data: { S: data },
     [TTL_ATTRIBUTE]: number(Math.ceil(expiresAt / SECOND)),
@@ -50,14 +49,9 @@ function dueOf(item: Item): Due {
 }
 
 function toRow(item: Item): Row {
-  const format = Number(item.format?.N);
-  if (format !== FORMAT) {
-    throw new UsageError(
-      `The stored data has format ${format}, and this release reads format ${FORMAT}. Upgrade quota-canary.`,
-    );
-  }
   return {
     ...keyOf(item),
+    format: Number(item.format?.N),
     data: item.data?.S ?? '',
     revision: item.revision?.S ?? '',
     due: item[DUE_INDEX.sortKey] ? dueOf(item) : null,

@@ -8,4 +8,23 @@ export const DUE_INDEX = {
 };
 export const TTL_ATTRIBUTE = 'expiresAt';
 /** Raise it, with a migration, when stored data changes in a way that older items do not fit. */
-export const FORMAT = 1;
+export const FORMAT = 2;
+
+/** The partition of each kind of row. A scope's keeps the key that it had in format 1, so that each scope has one row. */
+export const PARTITIONS = {
+  target: 'target',
+  scope: 'watch',
+  review: 'review',
+  outbox: 'outbox',
+  channel: 'channel',
+  post: 'post',
+  report: 'report',
+  tick: 'tick',
+  mute: 'mute',
+  incident: 'incident',
+  tally: 'tally',
+  traffic: 'traffic',
+  claim: 'claim',
+  probe: 'probe',
+  client: 'client',
+} as const;

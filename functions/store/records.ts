@@ -1,12 +1,10 @@
 import type { Period } from '../common/time.ts';
 import type { Cause } from '../detection/causes.ts';
-import type { Evidence } from '../detection/observation.ts';
-import type { Incident } from '../incidents/model.ts';
+import type { Sample } from '../detection/observation.ts';
 import type { Message } from '../slack/blocks.ts';
-import type { Scope } from '../targets/fleet.ts';
 
 /** One request and what it met. Nothing in it holds a key. */
-export interface ProbeRecord extends Evidence {
+export interface ProbeRecord extends Sample {
   latencyMs: number;
   requestId: string | null;
   modelVersion: string | null;
@@ -14,14 +12,14 @@ export interface ProbeRecord extends Evidence {
   error: string | null;
 }
 
-export type IncidentRecord = { scope: Scope } & Pick<
-  Incident,
-  'id' | 'openedAt' | 'endedAt' | 'cause' | 'basis' | 'fault' | 'spans' | 'relapses' | 'overflow' | 'removed'
->;
-
-export function toRecord(scope: Scope, incident: Incident): IncidentRecord {
-  const { id, openedAt, endedAt, cause, basis, fault, spans, relapses, overflow, removed } = incident;
-  return { scope, id, openedAt, endedAt, cause, basis, fault, spans, relapses, overflow, removed };
+/** When a scope is to be reviewed. It is apart from the scope's own row, which is large when many targets fail. */
+export interface ReviewMark {
+  /** A target has had news since the latest review began. */
+  requested: boolean;
+  /** Names the latest review. */
+  run: string;
+  startedAt: number;
+  incidentIsOpen: boolean;
 }
 
 /** What was said in Slack, for the log and for `simulate`. */
@@ -36,7 +34,7 @@ export interface Post {
   channel: string;
   /** `null` once it is sent. */
   message: Message | null;
-  told: Announcement | null;
+  announcement: Announcement | null;
   leaseUntil: number;
 }
 

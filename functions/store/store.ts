@@ -1,13 +1,15 @@
-import { DAY, HOUR } from '../common/time.ts';
-import { emptyWatch, type Mute, type Watch } from '../incidents/model.ts';
+import type * as z from 'zod/mini';
+import { DAY, HOUR, iso } from '../common/time.ts';
+import { emptyScopeState, type Incident } from '../incidents/incident.ts';
 import type { Mutes } from '../notifications/audience.ts';
-import { type ChannelState, emptyChannel } from '../notifications/grouping.ts';
-import type { Tally } from '../report/tally.ts';
+import { emptyChannel } from '../notifications/grouping.ts';
+import { newEntry } from '../notifications/outbox.ts';
 import type { Scope } from '../targets/fleet.ts';
-import { emptyTargetState, type TargetState } from '../targets/state.ts';
-import { emptyTraffic, type Traffic } from '../usage/traffic.ts';
+import { emptyTargetState } from '../targets/state.ts';
+import { emptyTraffic } from '../usage/traffic.ts';
 import { Collection } from './collection.ts';
-import type { IncidentRecord, Post, ProbeRecord, TickRecord } from './records.ts';
+import { PARTITIONS } from './layout.ts';
+import * as schemas from './schemas.ts';
 import type { Table } from './table.ts';
 
 const PROBES_KEPT_MS = 35 * DAY;
@@ -15,60 +17,96 @@ const HISTORY_KEPT_MS = 400 * DAY;
 /** The one row of a collection that has no other. */
 export const ONLY = 'only';
 
+type CollectionOf<Name extends keyof typeof schemas> = Collection<z.output<(typeof schemas)[Name]>>;
+
 export interface Store {
   table: Table;
-  targets: Collection<TargetState>;
-  watches: Collection<Watch>;
-  channels: Collection<ChannelState>;
-  posts: Collection<Post>;
+  targets: CollectionOf<'targetState'>;
+  scopes: CollectionOf<'scopeState'>;
+  /** By scope. */
+  reviews: CollectionOf<'reviewMark'>;
+  /** By incident, then destination. */
+  outbox: CollectionOf<'outboxEntry'>;
+  channels: CollectionOf<'channelState'>;
+  posts: CollectionOf<'post'>;
   /** The start of the last week that was reported on. */
-  reports: Collection<{ doneWeek: number | null }>;
-  ticks: Collection<TickRecord>;
-  mutes: Collection<Mute>;
+  reports: CollectionOf<'reportMark'>;
+  ticks: CollectionOf<'tickRecord'>;
+  mutes: CollectionOf<'mute'>;
   /** By the time at which each ended. */
-  incidents: Collection<IncidentRecord | null>;
+  incidents: CollectionOf<'filedIncident'>;
   /** By the start of the week, then the target. */
-  tallies: Collection<{ target: string; tally: Tally } | null>;
-  traffic: Collection<Traffic>;
+  tallies: CollectionOf<'filedTally'>;
+  traffic: CollectionOf<'traffic'>;
   /** Slack requests that are being acted on, or have been. */
-  claims: Collection<{ leaseUntil: number; done: boolean }>;
+  claims: CollectionOf<'claim'>;
   /** By send time. */
-  probes(target: string): Collection<ProbeRecord | null>;
+  probes(target: string): CollectionOf<'probeRecord'>;
   /** The clients that asked a gate that was not open, by minute. */
-  clients(target: string): Collection<string>;
+  clients(target: string): CollectionOf<'client'>;
 }
 
-export function openStore(table: Table, now: () => number): Store {
-  const collection = <T>(pk: string, keepMs: number, empty: (id: string) => T): Collection<T> =>
-    new Collection(pk, { table, now, keepMs, empty });
+/** `onDamaged` hears of each row that a listing leaves out because it does not fit its schema. */
+export function openStore(table: Table, now: () => number, onDamaged: (error: Error) => void): Store {
+  const collection = <T>(
+    pk: string,
+    schema: z.ZodMiniType<T>,
+    keepMs: number,
+    empty: (id: string) => NoInfer<T>,
+  ): Collection<T> => new Collection(pk, { table, now, keepMs, schema, empty, onDamaged });
+  const none = (): null => null;
   return {
     table,
-    targets: collection('target', HISTORY_KEPT_MS, emptyTargetState),
-    watches: collection('watch', HISTORY_KEPT_MS, (scope) => emptyWatch(scope as Scope)),
-    channels: collection('channel', PROBES_KEPT_MS, emptyChannel),
-    posts: collection<Post>('post', HISTORY_KEPT_MS, () => ({ channel: '', message: null, told: null, leaseUntil: 0 })),
-    reports: collection<{ doneWeek: number | null }>('report', HISTORY_KEPT_MS, () => ({ doneWeek: null })),
-    ticks: collection<TickRecord>('tick', HISTORY_KEPT_MS, () => ({
+    targets: collection(PARTITIONS.target, schemas.targetState, HISTORY_KEPT_MS, () => emptyTargetState(now())),
+    scopes: collection(PARTITIONS.scope, schemas.scopeState, HISTORY_KEPT_MS, (scope) =>
+      emptyScopeState(scope as Scope),
+    ),
+    reviews: collection(PARTITIONS.review, schemas.reviewMark, HISTORY_KEPT_MS, () => ({
+      requested: false,
+      run: '',
+      startedAt: 0,
+      incidentIsOpen: false,
+    })),
+    outbox: collection(PARTITIONS.outbox, schemas.outboxEntry, HISTORY_KEPT_MS, () =>
+      newEntry({ scope: 'target:', id: '' }, ''),
+    ),
+    channels: collection(PARTITIONS.channel, schemas.channelState, PROBES_KEPT_MS, emptyChannel),
+    posts: collection(PARTITIONS.post, schemas.post, HISTORY_KEPT_MS, () => ({
+      channel: '',
+      message: null,
+      announcement: null,
+      leaseUntil: 0,
+    })),
+    reports: collection(PARTITIONS.report, schemas.reportMark, HISTORY_KEPT_MS, () => ({ doneWeek: null })),
+    ticks: collection(PARTITIONS.tick, schemas.tickRecord, HISTORY_KEPT_MS, () => ({
       at: 0,
       fingerprint: '',
       sweptAt: 0,
       undelivered: 0,
       gaps: [],
     })),
-    mutes: collection('mute', PROBES_KEPT_MS, () => ({ until: 0, by: '', reason: '' })),
-    incidents: collection<IncidentRecord | null>('incident', HISTORY_KEPT_MS, () => null),
-    tallies: collection<{ target: string; tally: Tally } | null>('tally', HISTORY_KEPT_MS, () => null),
-    traffic: collection('traffic', PROBES_KEPT_MS, emptyTraffic),
-    claims: collection<{ leaseUntil: number; done: boolean }>('claim', DAY, () => ({ leaseUntil: 0, done: false })),
-    probes: (target) => collection<ProbeRecord | null>(`probe#${target}`, PROBES_KEPT_MS, () => null),
-    clients: (target) => collection(`client#${target}`, HOUR, () => ''),
+    mutes: collection(PARTITIONS.mute, schemas.mute, PROBES_KEPT_MS, () => ({ until: 0, by: '', reason: '' })),
+    incidents: collection(PARTITIONS.incident, schemas.filedIncident, HISTORY_KEPT_MS, none),
+    tallies: collection(PARTITIONS.tally, schemas.filedTally, HISTORY_KEPT_MS, none),
+    traffic: collection(PARTITIONS.traffic, schemas.traffic, PROBES_KEPT_MS, emptyTraffic),
+    claims: collection(PARTITIONS.claim, schemas.claim, DAY, () => ({ leaseUntil: 0, done: false })),
+    probes: (target) => collection(`${PARTITIONS.probe}#${target}`, schemas.probeRecord, PROBES_KEPT_MS, none),
+    clients: (target) => collection(`${PARTITIONS.client}#${target}`, schemas.client, HOUR, () => ''),
   };
+}
+
+export function filingKey({ endedAt, id }: Incident): string {
+  return `${iso(endedAt)} ${id}`;
 }
 
 export async function mutesInForce(store: Store, now: number): Promise<Mutes> {
   return new Map([...(await store.mutes.all())].filter(([, mute]) => mute.until > now));
 }
 
-export async function readWatches(store: Store, scopes: Scope[]): Promise<Watch[]> {
-  return Promise.all(scopes.map((scope) => store.watches.read(scope)));
+/** The incidents that have not been filed yet: of some scopes, or of all. */
+export async function readIncidents(store: Store, scopes?: Scope[]): Promise<Incident[]> {
+  const states = scopes
+    ? await Promise.all(scopes.map((scope) => store.scopes.read(scope)))
+    : [...(await store.scopes.all()).values()];
+  return states.flatMap(({ incident }) => incident ?? []);
 }

@@ -13,6 +13,7 @@ export interface Due {
 }
 
 export interface Row extends Key {
+  format: number;
   /** JSON. */
   data: string;
   /** Unique to each write. */
@@ -34,6 +35,6 @@ export interface Table {
   put(row: Row, replaces: string | null): Promise<boolean>;
   /** One partition, by sort key, both ends of the range included. */
   query(pk: string, range?: Range): AsyncIterable<Row>;
-  /** May lag behind writes, so it only nominates. */
+  /** May lag behind writes, so a job reads its row again before it acts. */
   due(until: number): Promise<(Key & { due: Due })[]>;
 }

@@ -2,6 +2,7 @@ import { groupBy, unique } from '../common/lists.ts';
 
 export const GOOGLE_URL = 'https://generativelanguage.googleapis.com';
 
+export type ProviderName = 'developerApi';
 export type Api = 'generate' | 'interactions' | 'embed' | 'openai';
 export type Notify = 'channel' | 'page' | 'report';
 
@@ -10,6 +11,7 @@ export interface Target {
   id: string;
   project: string;
   model: string;
+  provider: ProviderName;
   baseUrl: string;
   api: Api;
   /** The variables that may hold the key, in order of preference. */
@@ -24,7 +26,7 @@ export interface Target {
   inputTokens: number | null;
   /** A model of the same project. */
   fallback: string | null;
-  /** Without it, a target gets only the free key and model check. */
+  /** Without it, a target gets only the metadata check. */
   probe: boolean;
   /** The share of `rpd` that probes may use. */
   probeShare: number;
@@ -85,6 +87,10 @@ export function nameOf(scope: Scope): string {
 
 export function projectOf(targetId: string): string {
   return targetId.slice(0, targetId.indexOf('/'));
+}
+
+export function fallbackIdOf({ project, fallback }: Target): string | null {
+  return fallback === null ? null : `${project}/${fallback}`;
 }
 
 export const KEY_PREFIX = 'GEMINI_API_KEY';

@@ -1,14 +1,14 @@
 import { MINUTE } from '../common/time.ts';
 import { type Cause, familyOf } from '../detection/causes.ts';
-import { failingSince, lastSpan, openIncident, recoveryAt } from '../incidents/incident.ts';
-import type { Incident, Watch } from '../incidents/model.ts';
+import { recoveryAt } from '../detection/diagnosis.ts';
+import { isFailing, lastTrialAt } from '../detection/history.ts';
+import { failingSince, type Incident, isFiring, isHitNow, latestTargetsOf } from '../incidents/incident.ts';
+import { membersOf } from '../incidents/members.ts';
 import { stepAt } from '../incidents/ramp.ts';
 import { dailyBudget, probesLeft } from '../probing/budget.ts';
-import { expectedRecovery } from '../providers/developer-api/resets.ts';
 import { longestWatchedGapMs } from '../report/tally.ts';
 import { coversAll, kindOf, type Target } from './fleet.ts';
-import { withStatedLimits } from './limits.ts';
-import type { TargetState } from './state.ts';
+import type { WatchedTarget } from './state.ts';
 
 /** With no tick for this long, the monitor is not running. */
 export const STALE_TICK_MS = 5 * MINUTE;
@@ -19,7 +19,6 @@ export type Condition = (typeof CONDITIONS)[number];
 
 /** Where one target stands. */
 export interface TargetStatus {
-  /** With any lower stated limits applied. */
   target: Target;
   condition: Condition;
   cause: Cause | null;
@@ -36,35 +35,40 @@ export interface TargetStatus {
 
 type Trouble = Pick<TargetStatus, 'condition'> & Partial<TargetStatus>;
 
-function troubleIn(watch: Watch, target: Target, now: number): Trouble[] {
-  const trail = watch.trails[target.id];
-  const open = openIncident(watch);
-  if (open && (trail || coversAll(watch.scope))) {
-    const knownAt = trail?.seenAt ?? Math.max(...Object.values(watch.trails).map(({ seenAt }) => seenAt));
-    // A per-minute limit's estimate is renewed by every refusal.
-    const renews = trail && !open.resets && ['minute', 'spend'].includes(familyOf(open.cause));
-    const at = renews
-      ? expectedRecovery({ at: trail.failedAt, cause: open.cause, retryAfterSeconds: null })
-      : recoveryAt(open);
-    return [
-      {
-        condition: 'failing',
-        cause: open.cause,
-        since: failingSince(open),
-        knownAt,
-        recoveryAt: at,
-        incident: open,
-      },
-    ];
+function troubleIn(incident: Incident, watched: WatchedTarget, now: number): Trouble[] {
+  const { scope, diagnosis, clearedAt } = incident;
+  const { cause, reply, resets } = diagnosis;
+  const { id } = watched.target;
+  if (clearedAt !== null) {
+    const isRamping = cause !== 'unreachable' && incident.ending !== 'removed' && stepAt(clearedAt, now) !== undefined;
+    return isRamping && latestTargetsOf(incident).includes(id)
+      ? [{ condition: 'ramping', cause, since: clearedAt, incident }]
+      : [];
   }
-  const { incident } = watch;
-  if (trail) return [{ condition: 'unconfirmed', cause: trail.cause, since: trail.since, knownAt: trail.failedAt }];
-  if (!incident?.endedAt || incident.removed || !lastSpan(incident).targets.includes(target.id)) return [];
-  const isRamping = incident.cause !== 'unreachable' && stepAt(incident.endedAt, now) !== undefined;
-  return isRamping ? [{ condition: 'ramping', cause: incident.cause, since: incident.endedAt, incident }] : [];
+  if (!coversAll(scope) && !isHitNow(incident, id)) return [];
+  const own = membersOf(scope, [watched]).flatMap(({ history }) => (isFailing(history) ? history : []));
+  const failedAt = Math.max(reply.at, ...own.map(({ failures }) => failures.until));
+  // A per-minute limit's estimate is renewed by every refusal.
+  const renews = !resets && ['minute', 'spend'].includes(familyOf(cause));
+  const expected = recoveryAt(
+    renews ? { ...diagnosis, reply: { ...reply, at: failedAt, retryAfterSeconds: null } } : diagnosis,
+  );
+  const knownAt = Math.max(failedAt, ...own.map(lastTrialAt));
+  return [{ condition: 'failing', cause, since: failingSince(incident), knownAt, recoveryAt: expected, incident }];
 }
 
-function withoutTrouble(target: Target, { last }: TargetState, now: number): Trouble {
+function suspicions({ state }: WatchedTarget): Trouble[] {
+  return state.detector.histories
+    .filter(({ score, passes }) => score > 0 && passes.count < 2)
+    .map(({ diagnosis, failures }) => ({
+      condition: 'unconfirmed',
+      cause: diagnosis.cause,
+      since: failures.from,
+      knownAt: failures.until,
+    }));
+}
+
+function withoutTrouble({ target, state: { last } }: WatchedTarget, now: number): Trouble {
   if (!last) return { condition: 'unknown' };
   if (last.cause !== 'ok') return { condition: 'unconfirmed', cause: last.cause, since: last.at };
   return { condition: now - last.at <= longestWatchedGapMs(target) ? 'passing' : 'stale' };
@@ -74,10 +78,10 @@ export function byCondition(a: { condition: Condition }, b: { condition: Conditi
   return CONDITIONS.indexOf(a.condition) - CONDITIONS.indexOf(b.condition);
 }
 
-/** `watches` are those of the scopes that the target lies in. */
-export function statusOf(configured: Target, state: TargetState, watches: Watch[], now: number): TargetStatus {
-  const target = withStatedLimits(configured, state.stated, now);
-  const troubles = watches.flatMap((watch) => troubleIn(watch, target, now));
+/** `incidents` are those of the scopes that the target lies in. */
+export function statusOf(watched: WatchedTarget, incidents: Incident[], now: number): TargetStatus {
+  const { target, state } = watched;
+  const troubles = [...incidents.flatMap((incident) => troubleIn(incident, watched, now)), ...suspicions(watched)];
   // Of two open incidents, the later is what requests meet now.
   const [worst] = troubles.toSorted((a, b) => byCondition(a, b) || (b.since ?? 0) - (a.since ?? 0));
   return {
@@ -87,9 +91,9 @@ export function statusOf(configured: Target, state: TargetState, watches: Watch[
     knownAt: state.last?.at ?? null,
     recoveryAt: null,
     incident: null,
-    failsElsewhere: !worst && watches.some((watch) => kindOf(watch.scope) === 'model' && openIncident(watch)),
+    failsElsewhere: !worst && incidents.some((incident) => kindOf(incident.scope) === 'model' && isFiring(incident)),
     probesLeft: probesLeft(target, state.ledger, now),
     budget: dailyBudget(target),
-    ...(worst ?? withoutTrouble(target, state, now)),
+    ...(worst ?? withoutTrouble(watched, now)),
   };
 }

@@ -1,5 +1,5 @@
-import { quotaDay } from '../common/calendar.ts';
 import { HOUR, MINUTE } from '../common/time.ts';
+import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
 import { countsSince, type Traffic } from './traffic.ts';
 
@@ -20,8 +20,8 @@ const MARGIN_MS = 15 * MINUTE;
 const NEAR_MS = 2 * HOUR;
 
 /** Says when the daily quota will run out at the reported pace, once that is both likely and worth a message. */
-export function forecast(traffic: Traffic, { rpd: limit }: Target, now: number): Forecast | undefined {
-  const day = quotaDay(now);
+export function forecast(traffic: Traffic, target: Target, now: number): Forecast | undefined {
+  const [day, limit] = [providerOf(target).quotaDay(now), target.rpd];
   const used = traffic.days[day.from] ?? 0;
   if (typeof limit !== 'number' || used >= limit || traffic.warnedDay === day.from) return undefined;
   const since = Math.min(now - SHORTEST_PACE_MS, ...traffic.minutes.map(([at]) => at));

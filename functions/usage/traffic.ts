@@ -1,12 +1,13 @@
-import { quotaDay } from '../common/calendar.ts';
 import { groupBy } from '../common/lists.ts';
 import { sum } from '../common/numbers.ts';
 import { DAY, HOUR, MINUTE, startOfMinute } from '../common/time.ts';
 import type { Cause } from '../detection/causes.ts';
-import type { Evidence } from '../detection/observation.ts';
+import type { Sample } from '../detection/observation.ts';
+import { providerOf } from '../providers/provider.ts';
+import type { Target } from '../targets/fleet.ts';
 
 /** One or more of an application's calls that met the same thing. */
-export type ReportedCalls = Evidence & { count: number };
+export type ReportedCalls = Sample & { count: number };
 
 /** What applications have reported of one target. */
 export interface Traffic {
@@ -14,10 +15,8 @@ export interface Traffic {
   days: Record<number, number>;
   /** The last hour: each clock minute's start, successes and refusals. Short, since every report rewrites it. */
   minutes: [number, number, number][];
-  /** The latest evidence drawn from it. */
-  spoke: { at: number; cause: Cause | 'ok' } | null;
-  /** A run of refusals that need no confirming: its first, its last, and the last that was believed. */
-  hardRefusal: { since: number; seenAt: number; at: number; holds: boolean } | null;
+  /** The latest observations made of it. `seenAt` is when that cause was last reported, even if only by a stray. */
+  lastEmitted: { passedAt: number; refusal: { at: number; seenAt: number; cause: Cause } | null };
   warnedDay: number;
   /** So that a job delivered twice counts once. */
   batches: string[];
@@ -28,11 +27,11 @@ const DAYS_KEPT_MS = 22 * DAY;
 const EXACT_MINUTES_MS = 5 * MINUTE;
 
 export function emptyTraffic(): Traffic {
-  return { days: {}, minutes: [], spoke: null, hardRefusal: null, warnedDay: 0, batches: [] };
+  return { days: {}, minutes: [], lastEmitted: { passedAt: 0, refusal: null }, warnedDay: 0, batches: [] };
 }
 
 /** Mistakes in an application's own request say nothing about the project or the model. */
-export function isOwnMistake({ cause, message }: Pick<Evidence, 'cause' | 'message'>): boolean {
+export function isOwnMistake({ cause, message }: Pick<Sample, 'cause' | 'message'>): boolean {
   if (cause === 'bad_request' || cause === 'tool_quota') return true;
   if (cause === 'model_not_found')
     return !/\bmodels?\b/i.test(message) || /not supported for (?!generateContent)/.test(message);
@@ -48,12 +47,12 @@ export function countsSince(
   return { ok: sum(minutes.map(([, ok]) => ok)), refused: sum(minutes.map(([, , refused]) => refused)) };
 }
 
-export function count(traffic: Traffic, { at, cause, count: calls }: ReportedCalls): void {
+export function count(traffic: Traffic, target: Target, { at, cause, count: calls }: ReportedCalls): void {
   const known = traffic.minutes.find(([start]) => start === startOfMinute(at));
   const minute = known ?? [startOfMinute(at), 0, 0];
   if (!known) traffic.minutes.push(minute);
   minute[cause === 'ok' ? 1 : 2] += calls;
-  const day = quotaDay(at).from;
+  const day = providerOf(target).quotaDay(at).from;
   if (cause === 'ok') traffic.days[day] = (traffic.days[day] ?? 0) + calls;
 }
 

@@ -4,7 +4,7 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { type Folder, folderPath } from '../../functions/aws/parameters.ts';
-import { DUE_INDEX } from '../../functions/store/layout.ts';
+import { DUE_INDEX, PARTITIONS } from '../../functions/store/layout.ts';
 import type { MonitorFunction, Part } from './monitor-function.ts';
 
 interface Resources {
@@ -46,7 +46,7 @@ export function grantAccess(
 
   const statements: Record<Part, PolicyStatement[]> = {
     tick: [
-      rows(['GetItem', 'PutItem'], ['tick']),
+      rows(['GetItem', 'PutItem'], [PARTITIONS.tick]),
       allow(['dynamodb:Query'], [`${table.tableArn}/index/${DUE_INDEX.name}`]),
       sendTo(...both),
     ],
@@ -59,8 +59,8 @@ export function grantAccess(
       allow(['sns:Publish'], [pageTopic.topicArn]),
     ],
     http: [
-      rows(['GetItem'], ['target', 'watch', 'traffic', 'tick']),
-      rows(readAndWrite, ['client#*']),
+      rows(['GetItem'], [PARTITIONS.target, PARTITIONS.scope, PARTITIONS.traffic, PARTITIONS.tick]),
+      rows(readAndWrite, [`${PARTITIONS.client}#*`]),
       secrets('inbound'),
       sendTo(queues.work),
     ],

@@ -7,8 +7,7 @@ import { UsageError } from '../../functions/common/usage-error.ts';
 import { parseConfig } from '../../functions/config/parse.ts';
 import { MODEL_ID, readModel } from '../../functions/config/values.ts';
 import { send } from '../../functions/probing/send.io.ts';
-import { metadataRequest, probeRequest } from '../../functions/providers/developer-api/requests.ts';
-import { expectedRecovery } from '../../functions/providers/developer-api/resets.ts';
+import { providerOf } from '../../functions/providers/provider.ts';
 import { plainVerdict } from '../../functions/providers/replies/classify.ts';
 import { section } from '../../functions/slack/blocks.ts';
 import { counted } from '../../functions/slack/text.ts';
@@ -53,7 +52,8 @@ async function checkOne(target: Target, key: string | undefined): Promise<Result
   if (!key) return { ...plainVerdict('auth', missingKey(target)), target, at, status: null, latencyMs: null };
   const { verdict, status, latencyMs } = await send(
     network,
-    target.probe ? probeRequest(target) : metadataRequest(target),
+    target,
+    providerOf(target)[target.probe ? 'probeRequest' : 'metadataRequest'](target),
     key,
   );
   return { ...verdict, target, at, status, latencyMs };
@@ -66,7 +66,7 @@ function isMetadataOnly({ target, cause }: Result): boolean {
 function toJson(result: Result): object {
   const { target, basis, status, limit, retryAfterSeconds, latencyMs, message } = result;
   const cause = isMetadataOnly(result) ? null : result.cause;
-  const recoveryAt = iso(expectedRecovery(result));
+  const recoveryAt = iso(providerOf(target).expectedRecovery(result));
   return {
     project: target.project,
     model: target.model,

@@ -1,9 +1,8 @@
 import { explanation } from '../../functions/commands/messages/explanation.ts';
 import { iso } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
-import { redactVerdict } from '../../functions/detection/observation.ts';
-import { expectedRecovery } from '../../functions/providers/developer-api/resets.ts';
-import { classifyPasted } from '../../functions/providers/replies/classify.ts';
+import { providerOf } from '../../functions/providers/provider.ts';
+import { classifyPasted, redactVerdict } from '../../functions/providers/replies/classify.ts';
 import { decode, readText, tooLarge } from '../local/files.ts';
 import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
 
@@ -45,6 +44,6 @@ export async function explain(
     retryAfterSeconds: verdict?.retryAfterSeconds ?? null,
     limit: verdict?.limit ?? null,
     quotaId: verdict?.quotaId ?? null,
-    recoveryAt: iso(verdict ? expectedRecovery({ ...verdict, at: now }) : null),
+    recoveryAt: iso(verdict ? providerOf(verdict).expectedRecovery({ ...verdict, at: now }) : null),
   });
 }

@@ -3,9 +3,9 @@ import { stringify } from 'csv-stringify';
 import { DateTime } from 'luxon';
 import { iso, MINUTE } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
+import { readOutages } from '../../functions/incidents/past.io.ts';
 import type { Store } from '../../functions/store/store.ts';
 import { type Fleet, formerTarget, type Target } from '../../functions/targets/fleet.ts';
-import { incidentsSince, spansByTarget } from '../../functions/targets/read.io.ts';
 import { named } from './names.ts';
 import { loadFleet } from './setup.ts';
 import { reading, type SourceOptions } from './source.ts';
@@ -32,7 +32,7 @@ const COLUMNS = {
     'modelVersion',
     'error',
   ],
-  incidents: ['from', 'until', 'minutes', 'project', 'model', 'cause', 'basis', 'incident', 'message'],
+  incidents: ['from', 'until', 'minutes', 'project', 'model', 'cause', 'basis', 'incident', 'message', 'share'],
 } as const;
 
 type Kind = keyof typeof COLUMNS;
@@ -47,7 +47,7 @@ async function* probes({ store, targets, since }: Selection): AsyncIterable<Row<
         at: iso(at),
         project,
         model,
-        source,
+        source: source === 'metadataCheck' ? 'free' : source,
         status,
         cause,
         basis,
@@ -63,12 +63,12 @@ async function* probes({ store, targets, since }: Selection): AsyncIterable<Row<
 
 /** One row for each target and each stretch of one cause. */
 async function* incidents({ fleet, store, targets, since }: Selection): AsyncIterable<Row<'incidents'>> {
-  const spans = spansByTarget(fleet, await incidentsSince(store, since));
+  const outages = await readOutages({ fleet, store }, since);
   for (const { id, project, model } of targets) {
-    for (const { span, incident } of spans.get(id) ?? []) {
-      const { from, until, cause } = span;
+    for (const { from, until, cause, share, incident } of outages.get(id) ?? []) {
       const minutes = until === null ? null : Number(((until - from) / MINUTE).toFixed(1));
-      const [basis, message] = cause === incident.cause ? [incident.basis, incident.fault.message] : [null, null];
+      const { diagnosis } = incident;
+      const [basis, message] = cause === diagnosis.cause ? [diagnosis.basis, diagnosis.reply.message] : [null, null];
       yield {
         from: iso(from),
         until: iso(until),
@@ -79,6 +79,7 @@ async function* incidents({ fleet, store, targets, since }: Selection): AsyncIte
         basis,
         incident: incident.id,
         message,
+        share,
       };
     }
   }

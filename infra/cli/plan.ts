@@ -1,9 +1,9 @@
 import { sum } from '../../functions/common/numbers.ts';
 import { SECOND } from '../../functions/common/time.ts';
 import { monthlyAwsCost, monthlyGeminiCost, monthlyUsage } from '../../functions/planning/cost.ts';
-import { planFor, type TargetPlan } from '../../functions/planning/plan.ts';
+import { PARTIAL_SHARE, plansFor, type TargetPlan } from '../../functions/planning/plan.ts';
 import { SMALLEST_CONFIRMING_BUDGET } from '../../functions/probing/budget.ts';
-import { duration, listed, number } from '../../functions/slack/text.ts';
+import { duration, listed, number, percent } from '../../functions/slack/text.ts';
 import { print, printJson, wrapped } from '../local/terminal.ts';
 import { loadFleet, type Options } from './setup.ts';
 import { columns } from './table.ts';
@@ -31,12 +31,16 @@ function toJson({ target, budget, minuteCap, intervalMs, noticeMs, tooSmall }: T
 
 function toRow({ target, budget, intervalMs, noticeMs }: TargetPlan): string[] {
   const time = (ms: number | null): string => (ms === null ? '–' : duration(ms));
+  const pair = (total: number | null, partial: number | null): string =>
+    total === null ? '–' : `${time(total)} / ${time(partial)}`;
   const limit = typeof target.rpd === 'number' ? number(target.rpd) : target.rpd;
   return [
     target.id,
     limit,
     number(budget),
-    ...[intervalMs, noticeMs.daily, noticeMs.perMinute, noticeMs.overload, noticeMs.key].map(time),
+    ...[intervalMs, noticeMs.daily, noticeMs.key].map(time),
+    pair(noticeMs.perMinute, noticeMs.partialPerMinute),
+    pair(noticeMs.overload, noticeMs.partialOverload),
   ];
 }
 
@@ -64,7 +68,7 @@ function notes(plans: TargetPlan[]): string[] {
 
 export function plan(options: Options): void {
   const fleet = loadFleet(options);
-  const plans = fleet.targets.map((target) => planFor(fleet, target));
+  const plans = plansFor(fleet);
   const items = Object.entries(monthlyAwsCost(monthlyUsage(fleet.targets))).toSorted(([, a], [, b]) => b - a);
   const aws = cents(sum(items.map(([, dollars]) => dollars)));
   const gemini = cents(monthlyGeminiCost(fleet.targets));
@@ -73,10 +77,10 @@ export function plan(options: Options): void {
     printJson({ targets: plans.map(toJson), monthlyDollars: { aws, awsItems, gemini } });
     return;
   }
-  const head = ['Target', 'RPD', 'Probes a day', 'One every', 'Daily limit', 'RPM limit', '503 spell', 'Dead key'];
+  const head = ['Target', 'RPD', 'Probes a day', 'One every', 'Daily limit', 'Dead key', 'RPM limit', '503 spell'];
   print(columns([head, ...plans.map(toRow)]));
   const lines = [
-    'The last four columns are the average time from a fault’s start to its alert.',
+    `The last four columns are the average time from a fault’s start to its alert. Where there are two times, the first is for a fault that refuses every request, and the second for one that refuses ${percent(PARTIAL_SHARE.perMinute)} (RPM) or ${percent(PARTIAL_SHARE.overload)} (503).`,
     ...notes(plans),
     '',
     `AWS: $${aws.toFixed(2)} a month (${items.map(([item, dollars]) => `${item} $${dollars.toFixed(2)}`).join(', ')}), at us-east-1 prices with no free allowance.`,

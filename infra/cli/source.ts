@@ -1,8 +1,9 @@
+import type { Reader } from '../../functions/jobs/runtime.ts';
 import { DynamoTable, dynamoClient } from '../../functions/store/dynamo.ts';
 import { openStore, type Store } from '../../functions/store/store.ts';
 import type { Fleet } from '../../functions/targets/fleet.ts';
-import type { Reader } from '../../functions/targets/read.io.ts';
 import { openDataFolder } from '../local/data-folder.ts';
+import { remark } from '../local/terminal.ts';
 import { onAws, readDeployment } from './account.ts';
 import { network, type Options } from './setup.ts';
 
@@ -12,8 +13,12 @@ export interface SourceOptions extends Options {
   table?: string;
 }
 
+function warn({ message }: Error): void {
+  remark(message);
+}
+
 export function awsStore(table: string): Store {
-  return openStore(new DynamoTable(dynamoClient(), table), network.now);
+  return openStore(new DynamoTable(dynamoClient(), table), network.now, warn);
 }
 
 /** Reads the local data folder, or a table in AWS. */
@@ -28,7 +33,7 @@ export async function reading<T>(
   }
   const database = await openDataFolder(options.data, 'read');
   try {
-    return await from(openStore(database.table, network.now));
+    return await from(openStore(database.table, network.now, warn));
   } finally {
     await database.close();
   }

@@ -4,6 +4,7 @@ import { messageOf } from '../../functions/common/usage-error.ts';
 import { createApp } from '../../functions/http/app.ts';
 import { runJob } from '../../functions/jobs/run-job.ts';
 import type { LogEvent, Runtime } from '../../functions/jobs/runtime.ts';
+import { logDamage } from '../../functions/jobs/runtime.ts';
 import { tick } from '../../functions/jobs/tick.ts';
 import type { Chat } from '../../functions/slack/chat.ts';
 import { openStore } from '../../functions/store/store.ts';
@@ -39,7 +40,7 @@ export async function startMonitor({
     (queued) => runJob(runtime, queued),
     ({ job }, error) => fail(`${job.kind} job`, error),
   );
-  const store = openStore(table, now);
+  const store = openStore(table, now, logDamage(log));
   const runtime: Runtime = {
     fleet,
     store,

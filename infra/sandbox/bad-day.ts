@@ -1,6 +1,6 @@
-import { quotaDay } from '../../functions/common/calendar.ts';
 import { HOUR, MINUTE } from '../../functions/common/time.ts';
 import { parseConfig } from '../../functions/config/parse.ts';
+import { quotaDay } from '../../functions/providers/developer-api/calendar.ts';
 import type { Setting } from './world.ts';
 
 const CONFIG = `

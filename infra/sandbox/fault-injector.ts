@@ -1,4 +1,4 @@
-import { secondOfMinute, startOfMinute } from '../../functions/common/time.ts';
+import { MINUTE, secondOfMinute, startOfMinute } from '../../functions/common/time.ts';
 import type { Cause } from '../../functions/detection/causes.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
 import { seededRandom } from './random.ts';
@@ -13,6 +13,9 @@ export interface Fault {
   share?: number | undefined;
   /** Requests before this second of each minute still pass. */
   fullAt?: number | undefined;
+  /** The fault is on only for the first `forMinutes` of every `everyMinutes`, counted from `from`. */
+  everyMinutes?: number | undefined;
+  forMinutes?: number | undefined;
   /** The 429 has no details and no hint. */
   bare?: boolean | undefined;
   hintAt?: number | undefined;
@@ -34,6 +37,11 @@ export function hits(fault: Fault, { project, model }: Named): boolean {
   return (fault.project ?? project) === project && (fault.model ?? model) === model;
 }
 
+export function isOn({ from, until, everyMinutes, forMinutes }: Fault, at: number): boolean {
+  if (at < from || at >= until) return false;
+  return !everyMinutes || (at - from) % (everyMinutes * MINUTE) < (forMinutes ?? 0) * MINUTE;
+}
+
 /** Decides what each request meets. The monitor never sees this, only the replies. */
 export class FaultInjector {
   readonly faults: Fault[];
@@ -48,9 +56,9 @@ export class FaultInjector {
   }
 
   faultAt(target: Named, at: number, among: (fault: Fault) => boolean = () => true): Fault | undefined {
-    const isOn = (fault: Fault): boolean => fault.from <= at && at < fault.until && hits(fault, target) && among(fault);
+    const meets = (fault: Fault): boolean => isOn(fault, at) && hits(fault, target) && among(fault);
     return this.faults.find(
-      (fault) => isOn(fault) && secondOfMinute(at) >= (fault.fullAt ?? 0) && this.#random() < (fault.share ?? 1),
+      (fault) => meets(fault) && secondOfMinute(at) >= (fault.fullAt ?? 0) && this.#random() < (fault.share ?? 1),
     );
   }
 

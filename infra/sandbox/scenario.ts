@@ -41,9 +41,19 @@ const fault = mapping({
   model: model.optional(),
   share: between(0, 1).optional(),
   fullAt: between(0, 60).optional(),
+  everyMinutes: between(0.1, MOST_HOURS * 60).optional(),
+  forMinutes: between(0, MOST_HOURS * 60).optional(),
   bare: flag.optional(),
   hintAt: time.optional(),
-}).refine(({ from, until }) => from < until, { error: 'must be after "from"', path: ['until'] });
+})
+  .refine(({ from, until }) => from < until, { error: 'must be after "from"', path: ['until'] })
+  .refine(({ everyMinutes, forMinutes }) => (everyMinutes === undefined) === (forMinutes === undefined), {
+    error: 'must have both everyMinutes and forMinutes, or neither',
+  })
+  .refine(({ everyMinutes = 0, forMinutes = 0 }) => !everyMinutes || forMinutes <= everyMinutes, {
+    error: 'cannot be more than everyMinutes',
+    path: ['forMinutes'],
+  });
 
 const schema = mapping({
   start: time,

@@ -11,8 +11,8 @@ export interface FaultScore {
   noticeMs: number | null;
   /** From its end to the last recovery message. */
   recoveryMs: number | null;
-  /** A recovery was announced over a minute before it ended. */
-  early: boolean;
+  /** For each recovery that was announced before it ended, by how much. */
+  earlyMs: number[];
   messages: number;
   causeRight: boolean;
   /** Of a daily limit: how far the last expected recovery was from its end. */
@@ -52,7 +52,7 @@ export function score(scenario: Scenario, moments: Moment[]): { faults: FaultSco
       fault,
       noticeMs: first ? first.at - fault.from : null,
       recoveryMs: closesAt === undefined ? null : Math.max(0, closesAt - fault.until),
-      early: recoveries.some(({ at }) => at < fault.until - MINUTE),
+      earlyMs: recoveries.flatMap(({ at }) => (at < fault.until ? fault.until - at : [])),
       messages: during.filter(({ type }) => type === 'alert').length,
       causeRight: lastWord?.cause === fault.cause || isAsRightAsCanBe === true,
       estimateErrorMs:

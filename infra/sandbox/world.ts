@@ -2,6 +2,7 @@ import { MINUTE, SECOND } from '../../functions/common/time.ts';
 import type { Queued } from '../../functions/jobs/job.ts';
 import { runJob } from '../../functions/jobs/run-job.ts';
 import type { LogEvent, Page, Runtime } from '../../functions/jobs/runtime.ts';
+import { logDamage } from '../../functions/jobs/runtime.ts';
 import { tick } from '../../functions/jobs/tick.ts';
 import { SlackChat } from '../../functions/slack/web.io.ts';
 import { openStore } from '../../functions/store/store.ts';
@@ -67,7 +68,11 @@ export class World {
     });
     this.runtime = {
       fleet: this.#fleetFor(setting.config),
-      store: openStore(table, now),
+      store: openStore(
+        table,
+        now,
+        logDamage((event) => this.runtime.log(event)),
+      ),
       queue: { send: async (jobs) => jobs.forEach((queued) => void this.enqueue(queued)) },
       chat: new SlackChat({
         token: async () => SLACK_TOKEN,

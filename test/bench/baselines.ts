@@ -4,10 +4,14 @@ import { FaultInjector } from '../../infra/sandbox/fault-injector.ts';
 import { seededRandom } from '../../infra/sandbox/random.ts';
 
 // Models of other monitors' rules, not the programs themselves.
+const inARow = (failures, passes) => (latest, down) =>
+  down ? latest.slice(-passes).some(Boolean) : latest.length >= failures && latest.slice(-failures).every(Boolean);
+
+/** `isDown` is given the latest outcomes, with a failure as `true`, and whether the alert is open. */
 export const BASELINES = {
-  'first-failure': { failures: 1, successes: 1 },
-  'three-failures': { failures: 3, successes: 2 },
-  'quick-retries': { failures: 3, successes: 1, retryMs: 20 * SECOND },
+  'three-failures': { isDown: inARow(3, 2) },
+  'quick-retries': { isDown: inARow(3, 1), retryMs: 20 * SECOND },
+  'four-in-twenty': { isDown: (latest, down) => latest.filter(Boolean).length >= (down ? 2 : 4) },
 };
 
 /** The timeline of a monitor that probes at a fixed interval. Its quick retries are free, which favours it. */
@@ -18,13 +22,13 @@ export function runBaseline(rule, scenario, seed) {
   const moments = [];
   for (const target of scenario.config.targets.filter(({ probe }) => probe)) {
     const intervalMs = evenIntervalMs(target);
-    let [down, against] = [false, 0];
+    let [down, latest] = [false, []];
     for (let slot = scenario.start + random() * intervalMs; slot < end; slot += intervalMs) {
       for (let at = Math.round(slot); ; at += rule.retryMs) {
         const met = injector.meet(target, at);
-        against = Boolean(met) === down ? 0 : against + 1;
-        if (against === (down ? rule.successes : rule.failures)) {
-          [down, against] = [!down, 0];
+        latest = [...latest.slice(-19), Boolean(met)];
+        if (rule.isDown(latest, down) !== down) {
+          down = !down;
           moments.push({
             at,
             type: down ? 'alert' : 'resolved',
@@ -33,7 +37,7 @@ export function runBaseline(rule, scenario, seed) {
             recoveryAt: null,
           });
         }
-        if (!rule.retryMs || down || against === 0) break;
+        if (!rule.retryMs || down || !met) break;
       }
     }
   }

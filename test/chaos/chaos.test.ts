@@ -53,7 +53,7 @@ function check({ chaos, cause }) {
     expect(about.some(({ threadTs }) => !threadTs)).toBe(true);
     expect(about.some((message) => /recovered|can see/i.test(JSON.stringify(message.blocks)))).toBe(true);
   }
-  const owed = incidents.reduce((count, { notices }) => count + 1 + notices.at(-1).number, 0);
+  const owed = incidents.reduce((count, { updates }) => count + 1 + updates.at(-1).number, 0);
   expect(everPosted.filter(({ threadTs }) => !threadTs).length).toBeLessThanOrEqual(
     incidents.length + chaos.unrecorded + chaos.deleted.length,
   );

@@ -19,7 +19,7 @@ export class Chaos extends Story {
   /** Posts that Slack accepted without the monitor learning or recording it. */
   unrecorded = 0;
   deleted = [];
-  /** The causes of the refusals that were stored. A probe whose job dies first is spent, and tells nothing. */
+  /** The causes of the faults that were confirmed and stored. A probe whose job dies first is spent, and tells nothing. */
   learnt = new Set();
   injected = new Set();
   errors = [];
@@ -91,9 +91,9 @@ export class Chaos extends Story {
     };
     const put = async (row, replaces) => {
       if (!(await table.put(row, replaces))) return false;
-      const { incident, scope, inbox = [] } = JSON.parse(row.data);
-      for (const { cause } of inbox) this.learnt.add(cause);
-      if (incident) this.incidents.set(incident.id, { ...incident, scope });
+      const { incident, detector } = JSON.parse(row.data);
+      for (const { confirmed, diagnosis } of detector?.histories ?? []) if (confirmed) this.learnt.add(diagnosis.cause);
+      if (incident?.id) this.incidents.set(incident.id, incident);
       job.posted = false;
       return true;
     };
@@ -130,7 +130,7 @@ export class Chaos extends Story {
     const toSlack = (url, init) => this.#step(job, 'send', () => this.#toSlack(job, url, init));
     return {
       ...this.runtime,
-      store: openStore(this.#tableFor(job), this.clock.now),
+      store: openStore(this.#tableFor(job), this.clock.now, (error) => this.errors.push(error)),
       queue: { send: (jobs) => this.#step(job, 'queueing', () => this.runtime.queue.send(jobs)) },
       chat: new SlackChat({ token: async () => SLACK_TOKEN, apiUrl: undefined, fetch: toSlack }),
       fetch: (url, init) => this.#step(job, 'probe', () => this.#toGemini(url, init)),

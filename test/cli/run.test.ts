@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { quotaDay } from '../../functions/common/calendar.ts';
+import { quotaDay } from '../../functions/providers/developer-api/calendar.ts';
 import { eventually, it } from '../support/desk.ts';
 import { refusal } from '../support/replies.ts';
 import { FLASH, FREE, shop, slackHeaders, words } from '../support/story.ts';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { quotaDay } from '../../functions/common/calendar.ts';
 import { groupBy } from '../../functions/common/lists.ts';
 import { DAY, HOUR, MINUTE } from '../../functions/common/time.ts';
 import { CAUSES } from '../../functions/detection/causes.ts';
+import { quotaDay } from '../../functions/providers/developer-api/calendar.ts';
 import { refusal } from '../support/replies.ts';
 import { at, FLASH, FREE, manyProjects, PAID, Story, shop, words } from '../support/story.ts';
 

@@ -11,6 +11,7 @@ it('a probe gives up on a Gemini that hangs, after 20 s', async () => {
     new Promise((_resolve, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
   const answer = send(
     { fetch: hanging, now: () => Date.now() },
+    { provider: 'developerApi' },
     probeRequest({ baseUrl: GOOGLE_URL, api: 'generate', model: 'any' }),
     'any-key',
   );

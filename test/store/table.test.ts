@@ -16,6 +16,7 @@ afterAll(() => database.close());
 const row = (pk, sk, more) => ({
   pk,
   sk,
+  format: 2,
   data: '{}',
   revision: 'one',
   due: null,

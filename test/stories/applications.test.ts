@@ -81,7 +81,7 @@ describe('observations', () => {
     const message =
       'Your prepayment credits are depleted. <!channel> sandbox-key-shop AIzaSyD0000000000000000000000000000000';
     await story.observe({ status: 402, body: JSON.stringify({ error: { code: 402, message } }) });
-    const kept = JSON.stringify([story.slack.messages, [...(await story.runtime.store.watches.all())], story.events]);
+    const kept = JSON.stringify([story.slack.messages, [...(await story.runtime.store.scopes.all())], story.events]);
     expect(kept).toContain('depleted');
     expect(kept).not.toMatch(/sandbox-key|AIza/);
     expect(JSON.stringify(story.slack.messages)).not.toContain('<!channel>');

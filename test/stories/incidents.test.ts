@@ -201,7 +201,7 @@ describe('a fault that needs a person', () => {
     const story = await new Story({ projects: twoModels(), faults: [billing] }).until('60:00');
     expect(story.alerts).toHaveLength(1);
     expect(story.alerts[0].text).toContain('<!subteam^S0ONCALL>');
-    expect(words(story.alerts[0])).toContain('Not by waiting');
+    expect(words(story.alerts[0])).toContain('It will not clear by itself');
     expect(story.replies.map(words)).toEqual([
       expect.stringContaining('Reminder'),
       expect.stringContaining('Reminder'),
@@ -329,7 +329,7 @@ describe('delivery', () => {
 
 it('does not spend the budget on a lone 503 in the middle of an RPM limit', async () => {
   const faults = [
-    { cause: 'overloaded', from: '10:30', until: '10:33' },
+    { cause: 'overloaded', from: '10:30', until: '10:40' },
     { cause: 'rpm', from: '10:10', until: '12:00' },
   ];
   const story = new Story({ faults });

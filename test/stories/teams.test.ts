@@ -32,7 +32,7 @@ describe('an overload that reaches a paged team later', () => {
 
   it('is in that team’s history only from then on', async () => {
     const story = await new Story({ projects: { dev: { models }, pay: { models } }, faults }).until('13:00');
-    expect(await story.say('history pay')).toMatch(/10:[34]\d UTC: overloaded, 1 h 2\d min/);
+    expect(await story.say('history pay')).toMatch(/10:4[0-4] UTC: overloaded, 1 h (1[6-9]|2[0-4]) min/);
     expect(await story.say('history dev')).toMatch(/overloaded, 1 h 5\d min/);
   });
 });

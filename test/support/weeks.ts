@@ -1,5 +1,6 @@
-import { nextUtcMidnight, quotaDay, weekOf } from '../../functions/common/calendar.ts';
-import { DAY, HOUR, iso, MINUTE, SECOND, WEEK } from '../../functions/common/time.ts';
+import { nextUtcMidnight, weekOf } from '../../functions/common/calendar.ts';
+import { DAY, HOUR, iso, MINUTE, SECOND, startOfMinute, WEEK } from '../../functions/common/time.ts';
+import { quotaDay } from '../../functions/providers/developer-api/calendar.ts';
 import { seededRandom } from '../../infra/sandbox/random.ts';
 import { parseScenario } from '../../infra/sandbox/scenario.ts';
 
@@ -20,6 +21,44 @@ export const SHAPES = {
   },
 };
 
+export const UNEVEN_SHAPES = {
+  'uneven fleet': {
+    projects: ['alpha', 'beta', 'gamma'],
+    models: { 'gemini-3.8-flash': LARGE, 'gemini-4-neon': LARGE },
+    faults: 15,
+    uneven: true,
+  },
+  'uneven single': {
+    projects: ['alpha'],
+    models: { 'gemini-3.8-flash': LARGE, 'gemini-4-neon': { ...LARGE, rpd: 5000 } },
+    faults: 12,
+    uneven: true,
+  },
+};
+
+/** Scheduled jobs: how often each runs, and for how many minutes it fills the limit. */
+const SCHEDULES = [
+  [2, 1],
+  [3, 1],
+  [3, 2],
+  [4, 1],
+  [5, 2],
+  [6, 2],
+  [10, 3],
+  [15, 5],
+];
+const STEADY_KINDS = [
+  ['billing', 0.07],
+  ['overloaded', 0.37],
+  ['rpm', 0.68],
+  ['rpd', 1],
+];
+const UNEVEN_KINDS = [
+  ['some 503s', 1 / 3],
+  ['some 429s', 2 / 3],
+  ['scheduled job', 1],
+];
+
 /** A scenario of one week and its report. With `shareOnly`, RPM faults refuse a share of requests at any second. */
 export function generateWeek(shape, seed, { shareOnly = false, noise = { overloaded: 0.01, rpm: 0.002 } } = {}) {
   const random = seededRandom(seed);
@@ -32,6 +71,21 @@ export function generateWeek(shape, seed, { shareOnly = false, noise = { overloa
     const from = start + Math.floor(between(HOUR, WEEK - DAY) / SECOND) * SECOND;
     const lasting = (least, most) => ({ from, until: from + Math.floor(between(least, most) * 60) * SECOND });
     const [project, model] = [pick(shape.projects), pick(Object.keys(shape.models))];
+    if (kind === 'some 503s') return { cause: 'overloaded', model, share: between(0.25, 0.5), ...lasting(60, 240) };
+    if (kind === 'some 429s') return { cause: 'rpm', project, model, share: between(0.4, 0.8), ...lasting(60, 180) };
+    if (kind === 'scheduled job') {
+      const [[everyMinutes, forMinutes], { until }] = [pick(SCHEDULES), lasting(120, 360)];
+      return {
+        cause: 'rpm',
+        project,
+        model,
+        everyMinutes,
+        forMinutes,
+        fullAt: Math.floor(between(15, 51)),
+        from: startOfMinute(from),
+        until,
+      };
+    }
     if (kind === 'billing') return { cause: kind, project, ...lasting(45, 240) };
     if (kind === 'overloaded') return { cause: kind, model, share: pick([0.7, 0.9, 1]), ...lasting(15, 100) };
     if (kind === 'rpm') {
@@ -51,14 +105,16 @@ export function generateWeek(shape, seed, { shareOnly = false, noise = { overloa
     const hours = (fault.until - from) / HOUR;
     return hours >= 2 && hours <= 14 && (fault.hintAt ?? 0) < midnight ? fault : draw(kind);
   };
+  // Far enough apart that each monitor has told of one fault's end before the next begins.
+  const apartMs = (shape.uneven ? 150 : 45) * MINUTE;
   const collide = (a, b) =>
     ['project', 'model'].every((key) => !a[key] || !b[key] || a[key] === b[key]) &&
-    a.from < b.until + 45 * MINUTE &&
-    b.from < a.until + 45 * MINUTE;
+    a.from < b.until + apartMs &&
+    b.from < a.until + apartMs;
 
   while (faults.length < shape.faults) {
     const chance = random();
-    const kind = chance < 0.07 ? 'billing' : chance < 0.37 ? 'overloaded' : chance < 0.68 ? 'rpm' : 'rpd';
+    const [kind] = (shape.uneven ? UNEVEN_KINDS : STEADY_KINDS).find(([, upTo]) => chance < upTo);
     const fault = Array.from({ length: 20 }, () => draw(kind)).find(
       (one) => !faults.some((other) => collide(one, other)),
     );

@@ -1,9 +1,9 @@
 import { secondOfMinute } from '../../common/time.ts';
 import { familyOf } from '../../detection/causes.ts';
-import { LATE_FROM_SECOND } from '../../detection/passes.ts';
-import { diagnosisOf, titleOf } from '../../notifications/messages/alert.ts';
+import { LATE_FROM_SECOND } from '../../detection/proof.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
-import { quotedReply } from '../../notifications/messages/diagnosis.ts';
+import { quotedReply, titleOf } from '../../notifications/messages/diagnosis.ts';
+import { providerOf } from '../../providers/provider.ts';
 import type { Verdict } from '../../providers/replies/classify.ts';
 import { type Block, buttons, context, type Message, section, sentences } from '../../slack/blocks.ts';
 import { code, duration, inert, number, percent } from '../../slack/text.ts';
@@ -21,7 +21,7 @@ export function checkedBlocks(target: Target, reply: Checked, zone: string): Blo
     secondOfMinute(reply.at) < LATE_FROM_SECOND &&
     'It went early in a minute, so a per-minute limit may still be hit later in it.';
   if (cause === 'ok') return section(sentences(`🟢 ${code(target.id)}: a small request passed.`, wasEarly));
-  const isLone = familyOf(cause) === 'burst';
+  const isLone = familyOf(cause) === 'overload' || cause === 'unreachable';
   const limits =
     reply.limit && (cause === 'rpm' || cause === 'tpm' || cause === 'rpd')
       ? { ...target, [cause]: reply.limit }
@@ -41,7 +41,7 @@ export interface CheckResult {
   status: TargetStatus;
   /** The latest probe, whether this check sent it or not. */
   reply: Checked | null;
-  how: 'sent' | 'reused' | 'spent' | 'capped' | 'free' | 'no_key' | 'busy';
+  how: 'sent' | 'reused' | 'spent' | 'capped' | 'metadata' | 'no_key' | 'busy';
 }
 
 function spendOffer({ target, budget, probesLeft }: TargetStatus): Block[] {
@@ -65,7 +65,7 @@ function resultBlocks({ status, reply, how }: CheckResult, zone: string, now: nu
     reused: `From a probe ${duration(now - (reply?.at ?? now))} ago.`,
     spent: 'Not probed now.',
     capped: 'Not probed now, to leave this minute’s quota to your traffic. Ask again in a minute.',
-    free: metadataOnlyNote(target),
+    metadata: metadataOnlyNote(target),
     no_key: `Not probed: ${code(target.keyNames.join(' or '))} is not set.`,
     busy: 'A probe is still waiting for Gemini’s reply. Ask again in a minute.',
   }[how];
@@ -75,19 +75,15 @@ function resultBlocks({ status, reply, how }: CheckResult, zone: string, now: nu
       target.probe && `${number(status.probesLeft)} of ${number(status.budget)} probes left today.`,
       how === 'sent' &&
         status.probesLeft === 0 &&
-        'Until midnight Pacific time, only the key and the model’s name are checked.',
+        `Until ${providerOf(target).resetName}, only the key and the model’s name are checked.`,
     ),
     ...(how === 'spent' ? spendOffer(status) : []),
   ];
   if (condition === 'failing' && incident) {
     const passed =
       isCurrent && reply.cause === 'ok' && 'This small request passed, but that alone does not end the incident.';
-    const head = section(sentences(`🔴 ${code(target.id)}: *${titleOf(incident)}*.`, passed));
-    return [
-      ...head,
-      ...diagnosisBlocks(diagnosisOf(incident), zone, { target, relapses: incident.relapses }),
-      ...footer,
-    ];
+    const head = section(sentences(`🔴 ${code(target.id)}: *${titleOf(incident.diagnosis)}*.`, passed));
+    return [...head, ...diagnosisBlocks(incident.diagnosis, zone, { target, relapses: incident.relapses }), ...footer];
   }
   const isSettled = !isCurrent || condition === 'ramping';
   return [...(isSettled ? section(statusLine(status, zone, now)) : checkedBlocks(target, reply, zone)), ...footer];

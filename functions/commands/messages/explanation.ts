@@ -1,20 +1,14 @@
 import { needsPerson } from '../../detection/causes.ts';
 import { planRamp } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
-import {
-  adviceLines,
-  type Diagnosis,
-  limitLine,
-  outlook,
-  quotedReply,
-} from '../../notifications/messages/diagnosis.ts';
+import { adviceFor, type Explained, limitLine, outlook, quotedReply } from '../../notifications/messages/diagnosis.ts';
 import { dailyNote, rampPlan } from '../../notifications/messages/ramp.ts';
 import type { Verdict } from '../../providers/replies/classify.ts';
-import { type Block, context, header, type Message, say, section, sentences } from '../../slack/blocks.ts';
+import { type Block, bullets, context, header, type Message, say, section, sentences } from '../../slack/blocks.ts';
 import type { Target } from '../../targets/fleet.ts';
 import { isOwnMistake } from '../../usage/traffic.ts';
 
-function caveat({ cause, basis, reply }: Diagnosis): string | false {
+function caveat({ cause, basis, reply }: Explained): string | false {
   if (cause === 'no_quota' && reply.dailyZero)
     return 'If this model worked earlier today, this is a spent daily quota instead, and clears at midnight Pacific time.';
   if (cause === 'permission' && isOwnMistake(reply))
@@ -27,7 +21,7 @@ function caveat({ cause, basis, reply }: Diagnosis): string | false {
 
 /** Limit, wait and advice for one refusal. With a target, the ramp too. */
 export function diagnosisBlocks(
-  diagnosis: Diagnosis,
+  diagnosis: Explained,
   zone: string,
   ramp?: { target: Target; relapses: number },
 ): Block[] {
@@ -39,7 +33,7 @@ export function diagnosisBlocks(
       limit && `*Limit:* ${limit}`,
       sentences(`*Expected back:* ${outlook(diagnosis, zone)}`, caveat(diagnosis)),
     ),
-    ...section('*What to do*', ...adviceLines(diagnosis)),
+    ...section('*What to do*', ...bullets(adviceFor(diagnosis))),
     ...(plan ? section('*Ramp*', rampPlan(plan), dailyNote(plan)) : []),
   ];
 }

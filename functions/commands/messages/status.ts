@@ -2,12 +2,13 @@ import { groupBy } from '../../common/lists.ts';
 import { MINUTE } from '../../common/time.ts';
 import { needsPerson } from '../../detection/causes.ts';
 import { planRamp, stepAt } from '../../incidents/ramp.ts';
-import { type Mutes, muteOf } from '../../notifications/audience.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
 import { stepRate } from '../../notifications/messages/ramp.ts';
+import type { Mute } from '../../notifications/outbox.ts';
 import { canConfirm } from '../../probing/budget.ts';
+import { isMissingKey } from '../../providers/replies/classify.ts';
 import { context, type Message, section, sentences } from '../../slack/blocks.ts';
-import { code, counted, duration, mention, number, when } from '../../slack/text.ts';
+import { code, counted, duration, mention, number, percent, when } from '../../slack/text.ts';
 import { byCondition, type Condition, STALE_TICK_MS, type TargetStatus } from '../../targets/status.ts';
 
 const ICONS: Record<Condition, string> = {
@@ -38,10 +39,10 @@ function backLine({ cause, recoveryAt }: TargetStatus, zone: string, now: number
 function stateOf(status: TargetStatus, zone: string, now: number): string {
   const { condition, cause, knownAt, incident, target } = status;
   const age = `${duration(Math.max(0, now - (knownAt ?? now)))} ago`;
-  const name = cause ? WORDING[cause].name : '';
+  const name = incident && isMissingKey(incident.diagnosis.reply) ? 'no key set' : cause ? WORDING[cause].name : '';
   switch (condition) {
     case 'failing':
-      return `*${name}*${incident?.basis === 'inferred' ? ' (inferred)' : ''}, seen ${age} · ${backLine(status, zone, now)}`;
+      return `*${name}*${incident?.diagnosis.basis === 'inferred' ? ' (inferred)' : ''}${incident?.pattern ? `, on about ${percent(incident.pattern.share)} of requests` : ''}, seen ${age} · ${backLine(status, zone, now)}`;
     case 'unconfirmed':
       return `unconfirmed: ${name} ${age}${canConfirm(target) ? '' : ', and too small a budget to confirm it'}`;
     case 'ramping': {
@@ -71,8 +72,7 @@ export function statusLine(status: TargetStatus, zone: string, now: number): str
 }
 
 export interface StatusView {
-  statuses: TargetStatus[];
-  mutes: Mutes;
+  statuses: (TargetStatus & { mute: Mute | undefined })[];
   lastTickAt: number | null;
   zone: string;
   now: number;
@@ -86,7 +86,7 @@ function countsOf(statuses: TargetStatus[]): string {
     .join(', ');
 }
 
-export function statusMessage({ statuses, mutes, lastTickAt, zone, now, mostLines }: StatusView): Message {
+export function statusMessage({ statuses, lastTickAt, zone, now, mostLines }: StatusView): Message {
   const sorted = statuses.toSorted(byCondition);
   const headline = `${counted(sorted.length, 'target')}: ${countsOf(sorted)}.`;
   const stalled =
@@ -95,7 +95,7 @@ export function statusMessage({ statuses, mutes, lastTickAt, zone, now, mostLine
       : now - lastTickAt > STALE_TICK_MS &&
         `The monitor last ran ${duration(now - lastTickAt)} ago, so none of this is current.`;
   const lines = sorted.slice(0, mostLines).map((status) => {
-    const mute = muteOf(mutes, status.target, status.incident, now);
+    const { mute } = status;
     return sentences(
       statusLine(status, zone, now),
       mute && `· muted by ${mention(mute.by)} until ${when(mute.until, zone)}`,

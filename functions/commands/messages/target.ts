@@ -1,11 +1,12 @@
 import { clip } from '../../common/redact.ts';
 import { iso } from '../../common/time.ts';
-import type { Mute, Span } from '../../incidents/model.ts';
+import type { Outage } from '../../incidents/incident.ts';
 import { planRamp, STEP_MS, stepAt } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
 import { boundNote, dailyNote, rampPlan, stepRate } from '../../notifications/messages/ramp.ts';
+import type { Mute } from '../../notifications/outbox.ts';
 import { bullets, context, type Message, say, section } from '../../slack/blocks.ts';
-import { code, codeBlock, counted, duration, inert, mention, number, when } from '../../slack/text.ts';
+import { code, codeBlock, counted, duration, inert, mention, number, percent, when } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
 import type { TargetStatus } from '../../targets/status.ts';
 
@@ -40,23 +41,23 @@ export function rampMessage(status: TargetStatus, inputTokens: number | undefine
 }
 
 export const HISTORY_DAYS = 30;
-const MOST_SPANS = 15;
+const MOST_OUTAGES = 15;
 
-export function historyMessage(target: Target, spans: Span[], zone: string): Message {
-  if (spans.length === 0)
+export function historyMessage(target: Target, outages: Outage[], zone: string): Message {
+  if (outages.length === 0)
     return say(`${code(target.id)} has had no incident in ${HISTORY_DAYS} days, as far as its probes could tell.`);
-  const lines = spans
+  const lines = outages
     .toSorted((a, b) => b.from - a.from)
-    .slice(0, MOST_SPANS)
+    .slice(0, MOST_OUTAGES)
     .map(
-      ({ cause, from, until }) =>
-        `${when(from, zone)}: ${WORDING[cause].name}, ${until === null ? '*still open*' : duration(until - from)}`,
+      ({ cause, from, until, share }) =>
+        `${when(from, zone)}: ${WORDING[cause].name}, ${until === null ? '*still open*' : duration(until - from)}${share < 0.95 ? `, refusing about ${percent(Math.max(1, Math.round(10 * share)) / 10)} of requests` : ''}`,
     );
-  const title = `${code(target.id)}: ${counted(spans.length, 'outage')} in ${HISTORY_DAYS} days`;
+  const title = `${code(target.id)}: ${counted(outages.length, 'outage')} in ${HISTORY_DAYS} days`;
   return say(
     title,
     ...bullets(lines),
-    spans.length > MOST_SPANS && 'Older ones are in `quota-canary export incidents`.',
+    outages.length > MOST_OUTAGES && 'Older ones are in `quota-canary export incidents`.',
   );
 }
 

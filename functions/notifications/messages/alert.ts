@@ -1,42 +1,35 @@
-import { sum } from '../../common/numbers.ts';
 import { familyOf, isAboutCaller, needsPerson } from '../../detection/causes.ts';
-import { failingSince, lastSpan } from '../../incidents/incident.ts';
-import type { Incident } from '../../incidents/model.ts';
-import { planRamp, type Ramp, STEP_MS, STEP_SHARES, stepAt } from '../../incidents/ramp.ts';
-import { type Block, buttons, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
+import { holdUntil } from '../../incidents/damping.ts';
+import { failingSince, type Incident, lastSpan, latestTargetsOf, totalMs } from '../../incidents/incident.ts';
+import { planRamp, type Ramp, STEP_SHARES, stepAt, stepEndsAt } from '../../incidents/ramp.ts';
+import { isMissingKey } from '../../providers/replies/classify.ts';
+import { type Block, bullets, buttons, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
 import { ago, capitalised, code, counted, duration, inert, listed, mention, number, when } from '../../slack/text.ts';
 import { isLimitKind } from '../../targets/limits.ts';
 import { WORDING } from './causes.ts';
-import { adviceLines, type Diagnosis, limitLine, outlook, quotedReply } from './diagnosis.ts';
+import { adviceFor, limitLine, outlook, quotedReply, titleOf } from './diagnosis.ts';
 import { dailyNote, rampPlan, stepRate, stepsOf } from './ramp.ts';
-import { type IncidentView, REASONS, reachLine, subjectOf } from './subject.ts';
-
-export function diagnosisOf({ cause, basis, fault, resets }: Incident): Diagnosis {
-  return { cause, basis, reply: fault, resets };
-}
+import { type IncidentView, patternLine, REASONS, reachLine, subjectOf } from './subject.ts';
 
 export function lasted(incident: Incident): string {
-  return sentences(incident.endUnseen && 'at most', duration((lastSpan(incident).until ?? 0) - failingSince(incident)));
-}
-
-export function titleOf({ cause, reason, basis }: Incident): string {
-  if (cause === 'unreachable') return 'The monitor cannot see Gemini';
-  if (reason === 'fresh_minutes') return 'Refused with 429, possibly the daily quota';
-  return sentences(WORDING[cause].title, basis === 'inferred' && '(inferred)');
+  return sentences(
+    incident.ending === 'unseen' && 'at most',
+    duration((lastSpan(incident).until ?? 0) - failingSince(incident)),
+  );
 }
 
 /** One ramp for the incident: in rates where its targets agree on them, and otherwise in shares. */
 export function rampOf({ incident, targets }: IncidentView): Ramp {
   const unknown = { rpd: 'unknown', rpm: null, tpm: null, inputTokens: null } as const;
-  const [first, ...others] = targets.map((target) => planRamp(target, incident.cause, incident.relapses));
+  const [first, ...others] = targets.map((target) => planRamp(target, incident.diagnosis.cause, incident.relapses));
   const agree =
-    targets.length === lastSpan(incident).targets.length &&
+    targets.length === latestTargetsOf(incident).length &&
     others.every((other) => JSON.stringify(other) === JSON.stringify(first));
-  return first && agree ? first : planRamp(unknown, incident.cause, incident.relapses);
+  return first && agree ? first : planRamp(unknown, incident.diagnosis.cause, incident.relapses);
 }
 
 function rampFootnote(view: IncidentView, ramp: Ramp): string {
-  const several = lastSpan(view.incident).targets.length > 1;
+  const several = latestTargetsOf(view.incident).length > 1;
   if (!several) return dailyNote(ramp);
   if (ramp.dayPace !== null) return `For each target. ${dailyNote(ramp)}`;
   return '`/quota ramp TARGET` gives each target’s rates, and how long its daily quota lasts.';
@@ -46,19 +39,19 @@ export function expectation(view: IncidentView): string {
   const { incident, fleet } = view;
   const usual = incident.usualMs?.map(duration);
   return sentences(
-    outlook(diagnosisOf(incident), fleet.config.timezone),
+    outlook(incident.diagnosis, fleet.config.timezone),
     usual && `An estimate from past incidents: most lasted ${usual[0]} to ${usual[1]}.`,
   );
 }
 
 export function basisLine({ incident, fleet }: IncidentView): string | undefined {
-  const { reason, basis, cause, fault } = incident;
-  if (reason) return `*${basis === 'inferred' ? 'Inferred' : 'Not confirmed'}:* ${REASONS[reason]}.`;
+  const { inference, basis, cause, reply } = incident.diagnosis;
+  if (inference) return `*${basis === 'inferred' ? 'Inferred' : 'Not confirmed'}:* ${REASONS[inference]}.`;
   if (basis === 'inferred') return '*Inferred:* the reply names no window, but asks for a wait of hours.';
-  const limit = limitLine(diagnosisOf(incident));
-  const configured = isLimitKind(cause) ? fleet.target(fault.target)?.[cause] : null;
-  const differs = typeof configured === 'number' && fault.limit !== null && fault.limit !== configured;
-  const isInUse = differs && (fault.limit ?? 0) < configured && !(cause === 'rpd' && fault.source === 'app');
+  const limit = limitLine(incident.diagnosis);
+  const configured = isLimitKind(cause) ? fleet.target(reply.target)?.[cause] : null;
+  const differs = typeof configured === 'number' && reply.limit !== null && reply.limit !== configured;
+  const isInUse = differs && (reply.limit ?? 0) < configured && reply.source !== 'application';
   const correction =
     differs &&
     `The config says ${number(configured)}; ${isInUse ? 'the lower figure is in use until you correct it' : 'correct it if this is the project’s limit'}.`;
@@ -66,34 +59,43 @@ export function basisLine({ incident, fleet }: IncidentView): string | undefined
 }
 
 function callerNote({ incident, targets }: IncidentView): string | false {
-  const { cause, fault } = incident;
+  const { cause, reply } = incident.diagnosis;
   if (cause === 'bad_request')
     return '• It is the monitor’s probe that was rejected: check `api` and `baseUrl` in its config.';
-  if (!isAboutCaller(cause)) return false;
-  if (fault.source === 'app') return '• It was an application’s key and address that were refused; others may work.';
+  if (!isAboutCaller(cause) || isMissingKey(reply)) return false;
+  if (reply.source === 'application')
+    return '• It was an application’s key and address that were refused; others may work.';
   const variable = targets[0] ? ` (${code(targets[0].keyNames.join(' or '))})` : '';
   return `• It is the monitor’s own key${variable} and address that were refused; others may work.`;
 }
 
 function fallbackLines({ fallbacks, fleet }: IncidentView): string[] {
-  return fallbacks.map(({ target, passedAt }) => {
-    const name = code(`${target.project}/${target.fallback}`);
-    if (passedAt === null) return `• The fallback ${name} has no recent passing probe, so it is not recommended.`;
-    return `• Fall back to ${name}, which passed a probe ${ago(passedAt, fleet.config.timezone)}. That does not verify it for your task.`;
+  return fallbacks.map(({ id, passedAt, failsWith }) => {
+    if (failsWith)
+      return `• The fallback ${code(id)} is failing too (${WORDING[failsWith].name}), so it is not recommended.`;
+    if (passedAt === null) return `• The fallback ${code(id)} has no recent passing probe, so it is not recommended.`;
+    return `• Fall back to ${code(id)}, which passed a probe ${ago(passedAt, fleet.config.timezone)}. Check that it suits your task.`;
   });
 }
 
-function footer({ incident, audience, fleet }: IncidentView): Block[] {
+function footer({ incident, audience, delivery, fleet }: IncidentView): Block[] {
   const zone = fleet.config.timezone;
-  const { fault, spans } = incident;
-  const acknowledged = incident.deliveries[audience.channel]?.acknowledged;
-  const witness = { probe: 'A probe', free: 'A free key and model check', app: 'An application' }[fault.source];
+  const {
+    diagnosis: { reply },
+    spans,
+  } = incident;
+  const acknowledged = delivery?.acknowledged;
+  const witness = {
+    probe: 'A probe',
+    metadataCheck: 'A check of the key and the model’s name',
+    application: 'An application',
+  }[reply.source];
   const earlier = spans
     .slice(0, -1)
     .map(({ cause, from, until }) => `${WORDING[cause].name} for ${duration((until ?? from) - from)}`);
   const { mute } = audience;
   return [
-    ...context(`${witness} saw this ${when(fault.at, zone)}: ${quotedReply(fault)}`),
+    ...context(`${witness} saw this ${when(reply.at, zone)}: ${quotedReply(reply)}`),
     ...context(
       earlier.length > 0 && `Before this: ${listed(earlier.toReversed(), 3)}.`,
       acknowledged && `Acknowledged by ${mention(acknowledged.by)} ${when(acknowledged.at, zone)}.`,
@@ -104,18 +106,19 @@ function footer({ incident, audience, fleet }: IncidentView): Block[] {
 }
 
 function failing(view: IncidentView): Message {
-  const { incident, scope, audience, fleet } = view;
-  const { cause, relapses } = incident;
+  const { incident, audience, delivery, fleet } = view;
+  const { scope, diagnosis, relapses } = incident;
+  const { cause } = diagnosis;
   const since = when(failingSince(incident), fleet.config.timezone);
   const mentions = audience.mentions.slice(0, 20).map(mention).join(' ');
   const ramp = rampOf(view);
   const value = `${audience.channel} ${scope}`;
   const hasRamp = !needsPerson(cause) && cause !== 'unreachable';
-  const title = `${titleOf(incident)}: ${subjectOf(scope)}`;
+  const title = `${titleOf(diagnosis)}: ${subjectOf(scope)}`;
   const verb =
     cause === 'unreachable'
       ? 'has given the monitor no reply'
-      : `has been ${familyOf(cause) === 'burst' ? 'failing' : 'refusing requests'}`;
+      : `has been ${familyOf(cause) === 'overload' ? 'failing' : 'refusing requests'}`;
   return {
     text: sentences(mentions, `${inert(title)}.`, `Expected back: ${expectation(view).replaceAll('*', '')}`),
     blocks: [
@@ -125,14 +128,15 @@ function failing(view: IncidentView): Message {
           mentions,
           `${code(subjectOf(scope))} ${verb} since ${since}.`,
           reachLine(view),
-          incident.fault.source === 'app' && 'An application reported it.',
+          diagnosis.reply.source === 'application' && 'An application reported it.',
         ),
+        patternLine(incident),
         incident.sparse &&
           '*Unconfirmed:* these probes were far apart, since the budget is too small to follow one up.',
         `*Expected back:* ${expectation(view)}`,
         basisLine(view),
       ),
-      ...section('*What to do*', ...adviceLines(diagnosisOf(incident)), callerNote(view), ...fallbackLines(view)),
+      ...section('*What to do*', ...bullets(adviceFor(diagnosis)), callerNote(view), ...fallbackLines(view)),
       ...(hasRamp
         ? section(
             relapses > 0 ? '*Ramp, paused by a relapse and lowered*' : '*Ramp*',
@@ -142,7 +146,7 @@ function failing(view: IncidentView): Message {
         : []),
       ...buttons(
         { id: 'check', label: 'Check now', value },
-        !incident.deliveries[audience.channel]?.acknowledged && { id: 'acknowledge', label: 'Acknowledge', value },
+        !delivery?.acknowledged && { id: 'acknowledge', label: 'Acknowledge', value },
         { id: 'mute', label: 'Mute for 2 hours', value },
       ),
       ...footer(view),
@@ -150,22 +154,23 @@ function failing(view: IncidentView): Message {
   };
 }
 
-function rampProgress(view: IncidentView, endedAt: number): Block[] {
-  const { incident, now, fleet, suspected } = view;
+function rampProgress(view: IncidentView, clearedAt: number): Block[] {
+  if (view.incident.diagnosis.cause === 'unreachable') return [];
+  const { incident, now, fleet } = view;
   const ramp = rampOf(view);
-  const step = stepAt(endedAt, now);
+  const step = stepAt(clearedAt, now);
   const last = STEP_SHARES.length - 1;
   if (step === undefined) {
-    const held = incident.passedAtCeiling && !suspected;
+    const held = incident.rampHeld;
     const verdict = held
       ? '*Ramp held.* No relapse, and requests still passed at its end.'
       : '*Ramp over.* No relapse was confirmed, and no probe has yet shown that it held.';
     return section(
-      sentences(verdict, familyOf(incident.cause) === 'minute' && `Stay under ${stepRate(ramp, last)}.`),
+      sentences(verdict, familyOf(incident.diagnosis.cause) === 'minute' && `Stay under ${stepRate(ramp, last)}.`),
       rampFootnote(view, ramp),
     );
   }
-  const until = when(endedAt + (step + 1) * STEP_MS, fleet.config.timezone);
+  const until = when(stepEndsAt(clearedAt, now) ?? now, fleet.config.timezone);
   return section(
     `*Ramp, step ${step + 1} of ${last + 1}: ${stepRate(ramp, step)}* until ${until}`,
     stepsOf(ramp, step),
@@ -173,12 +178,13 @@ function rampProgress(view: IncidentView, endedAt: number): Block[] {
   );
 }
 
-function ended(view: IncidentView, endedAt: number): Message {
-  const { incident, scope, fleet } = view;
+function ended(view: IncidentView, clearedAt: number): Message {
+  const { incident, fleet } = view;
+  const { scope } = incident;
   const zone = fleet.config.timezone;
   const subject = subjectOf(scope);
-  const span = `${capitalised(WORDING[incident.cause].name)}, from ${when(failingSince(incident), zone)} to ${when(lastSpan(incident).until ?? endedAt, zone)}.`;
-  if (incident.removed) {
+  const span = `${capitalised(WORDING[incident.diagnosis.cause].name)}, from ${when(failingSince(incident), zone)} to ${when(lastSpan(incident).until ?? clearedAt, zone)}.`;
+  if (incident.ending === 'removed') {
     const text = `No longer watched: ${inert(subject)}. It was removed from the config while still failing.`;
     return {
       text,
@@ -190,17 +196,39 @@ function ended(view: IncidentView, endedAt: number): Message {
     };
   }
   const title = `Recovered after ${lasted(incident)}: ${subject}`;
-  const totalMs = sum(incident.spans.map(({ from, until }) => (until ?? from) - from));
   return {
-    text: `${inert(title)} (${WORDING[incident.cause].name}).`,
+    text: `${inert(title)} (${WORDING[incident.diagnosis.cause].name}).`,
     blocks: [
       ...header(`🟢 ${title}`),
       ...section(
         sentences(span, reachLine(view)?.replace('It covers', 'It covered')),
-        incident.relapses > 0 && `With ${counted(incident.relapses, 'relapse')}, ${duration(totalMs)} in all.`,
+        incident.relapses > 0 &&
+          `With ${counted(incident.relapses, 'relapse')}, ${duration(totalMs(incident))} in all.`,
+        patternLine(incident),
         basisLine(view),
       ),
-      ...(incident.cause === 'unreachable' ? [] : rampProgress(view, endedAt)),
+      ...rampProgress(view, clearedAt),
+      ...footer(view),
+    ],
+  };
+}
+
+/** Requests pass again, but it is too soon to call that a recovery. */
+function holding(view: IncidentView, clearedAt: number): Message {
+  const { incident, fleet, now } = view;
+  const zone = fleet.config.timezone;
+  const title = `${titleOf(incident.diagnosis)}, passing for now: ${subjectOf(incident.scope)}`;
+  const why = incident.relapses > 0 ? 'it has come back before' : 'a scheduled job may bring it back';
+  return {
+    text: `${inert(title)}.`,
+    blocks: [
+      ...header(`🟠 ${title}`),
+      ...section(
+        `Requests have passed since ${when(lastSpan(incident).until ?? clearedAt, zone)}. Because ${why}, this alert stays open until at least ${when(holdUntil(incident, clearedAt), zone)}.`,
+        patternLine(incident),
+        basisLine(view),
+      ),
+      ...(stepAt(clearedAt, now) === undefined ? [] : rampProgress(view, clearedAt)),
       ...footer(view),
     ],
   };
@@ -208,6 +236,7 @@ function ended(view: IncidentView, endedAt: number): Message {
 
 /** The incident's one message, as it stands now. */
 export function alertMessage(view: IncidentView): Message {
-  const { endedAt } = view.incident;
-  return endedAt === null ? failing(view) : ended(view, endedAt);
+  const { clearedAt, endedAt } = view.incident;
+  if (clearedAt === null) return failing(view);
+  return endedAt === null ? holding(view, clearedAt) : ended(view, clearedAt);
 }

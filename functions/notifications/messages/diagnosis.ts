@@ -1,27 +1,31 @@
-import { quotaDay } from '../../common/calendar.ts';
 import { clip } from '../../common/redact.ts';
 import { SECOND } from '../../common/time.ts';
-import { type Basis, type Cause, familyOf } from '../../detection/causes.ts';
-import { expectedRecovery, firstResets, type Resets } from '../../providers/developer-api/resets.ts';
+import { familyOf } from '../../detection/causes.ts';
+import type { Diagnosis } from '../../detection/diagnosis.ts';
+import { type Provider, providerOf } from '../../providers/provider.ts';
 import type { Verdict } from '../../providers/replies/classify.ts';
-import { bullets, sentences } from '../../slack/blocks.ts';
+import { isMissingKey } from '../../providers/replies/classify.ts';
+import type { Resets } from '../../providers/resets.ts';
+import { sentences } from '../../slack/blocks.ts';
 import { code, duration, number, when } from '../../slack/text.ts';
-import { RAISE_TIER, WORDING } from './causes.ts';
+import { WORDING } from './causes.ts';
 
 // The parts that an alert, a check and an explanation all have.
 
-export interface Diagnosis {
-  cause: Cause;
-  basis: Basis;
-  reply: Verdict & { at: number };
-  resets?: Resets | null;
+/** A diagnosis, or what one reply says by itself. */
+export type Explained = Pick<Diagnosis, 'cause' | 'basis'> &
+  Partial<Pick<Diagnosis, 'inference' | 'resets'>> & { reply: Verdict & { at: number; status?: number | null } };
+
+export function titleOf({ cause, inference, basis, reply }: Explained): string {
+  if (cause === 'unreachable') return 'The monitor cannot see Gemini';
+  if (isMissingKey(reply)) return 'The monitor has no API key';
+  if (inference === 'fresh_minutes') return 'Refused with 429, possibly the daily quota';
+  return sentences(WORDING[cause].title, basis === 'inferred' && '(inferred)');
 }
 
-function resetName(at: number): string {
-  return quotaDay(at).from === at ? 'midnight Pacific time' : 'Google’s retry hint';
-}
-
-function dailyOutlook({ expected, missed }: Resets, zone: string): string {
+function dailyOutlook(provider: Provider, { expected, missed }: Resets, zone: string): string {
+  const resetName = (at: number): string =>
+    provider.quotaDay(at).from === at ? provider.resetName : 'Google’s retry hint';
   const [earlier, later] = expected;
   if (earlier === undefined)
     return `Overdue: the reset was due ${when(missed ?? 0, zone)}. Checking again for ten minutes.`;
@@ -30,14 +34,15 @@ function dailyOutlook({ expected, missed }: Resets, zone: string): string {
 }
 
 /** When it should clear. */
-export function outlook({ cause, reply, resets }: Diagnosis, zone: string): string {
-  if (cause === 'unknown_429' && resets) return `If it is the daily quota: ${dailyOutlook(resets, zone)}`;
+export function outlook({ cause, reply, resets }: Explained, zone: string): string {
+  const provider = providerOf(reply);
+  if (cause === 'unknown_429' && resets) return `If it is the daily quota: ${dailyOutlook(provider, resets, zone)}`;
   if (cause === 'spend_cap')
-    return `When the cap is raised, or else about ${when(expectedRecovery({ ...reply, cause }) ?? 0, zone)}.`;
+    return `When the cap is raised, or else about ${when(provider.expectedRecovery({ ...reply, cause }) ?? 0, zone)}.`;
   const hint = reply.retryAfterSeconds === null ? null : duration(reply.retryAfterSeconds * SECOND);
   switch (familyOf(cause)) {
     case 'daily':
-      return dailyOutlook(resets ?? firstResets(reply), zone);
+      return dailyOutlook(provider, resets ?? provider.firstResets(reply), zone);
     case 'minute':
       if (cause === 'unknown_429')
         return sentences(
@@ -50,24 +55,28 @@ export function outlook({ cause, reply, resets }: Diagnosis, zone: string): stri
       );
     case 'spend':
       return 'Within 10 minutes *after spending slows*.';
-    case 'person':
-      return 'Not by waiting: someone must act.';
-    case 'burst':
-      return cause === 'unreachable' ? 'Not known.' : 'Google gives no time.';
+    case 'overload':
+      return 'Google gives no time.';
+    case 'network':
+      return 'Not known.';
+    default:
+      return 'When someone fixes it. It will not clear by itself.';
   }
 }
 
-export function limitLine({ cause, basis, reply }: Diagnosis): string | undefined {
+export function limitLine({ cause, basis, reply }: Explained): string | undefined {
   const { unit } = WORDING[cause];
   if (reply.limit === null)
-    return basis === 'stated' && unit ? `Google names the one on ${unit}, but gives no number.` : undefined;
-  return `${sentences(number(reply.limit), unit)}, stated by Google${cause === 'unknown_429' ? ' without its window' : ''}.`;
+    return basis === 'stated' && unit
+      ? `Google says that the limit on ${unit} was reached, but not how high it is.`
+      : undefined;
+  return `${sentences(number(reply.limit), unit)}, stated by Google${cause === 'unknown_429' ? ', which does not say whether that is for a minute or a day' : ''}.`;
 }
 
-export function adviceLines({ cause, basis }: Diagnosis): string[] {
-  const [first = '', ...rest] = WORDING[cause].advice;
-  // Nobody should pay for a higher tier on the strength of an inference.
-  return bullets([sentences(first, familyOf(cause) === 'daily' && basis === 'stated' && RAISE_TIER), ...rest]);
+export function adviceFor(explained: Explained): string[] {
+  if (isMissingKey(explained.reply))
+    return ['Put the project’s key in `.env`. Then restart `quota-canary run` or, on AWS, run `quota-canary secrets`.'];
+  return providerOf(explained.reply).advice(explained);
 }
 
 /** A quota's name says all that its message does, without the retry hint that misleads on a daily limit. */

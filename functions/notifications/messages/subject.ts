@@ -1,26 +1,35 @@
 import { unique } from '../../common/lists.ts';
-import { lastSpan } from '../../incidents/incident.ts';
-import type { Incident, Reason } from '../../incidents/model.ts';
-import { code, counted, listed, number } from '../../slack/text.ts';
+import { type Cause, familyOf } from '../../detection/causes.ts';
+import type { Inference } from '../../detection/diagnosis.ts';
+import { type Incident, latestTargetsOf } from '../../incidents/incident.ts';
+import { sentences } from '../../slack/blocks.ts';
+import { code, counted, listed, number, percent } from '../../slack/text.ts';
 import { type Fleet, kindOf, nameOf, projectOf, type Scope, type Target } from '../../targets/fleet.ts';
 import type { Audience } from '../audience.ts';
+import { affectedTargets } from '../audience.ts';
+import type { Delivery } from '../outbox.ts';
 
-/** All that an incident's messages are written from. */
+/** A model that one of the failing targets names as its fallback. */
+export interface Fallback {
+  id: string;
+  /** When it last passed a probe, if that was recent. */
+  passedAt: number | null;
+  failsWith: Cause | null;
+}
+
+/** All that an incident's messages to one channel are written from. */
 export interface IncidentView {
   fleet: Fleet;
-  scope: Scope;
   incident: Incident;
   audience: Audience;
-  /** The first few targets that met it, with any lower stated limits applied. */
+  delivery: Delivery | null;
+  /** The targets that have met it. If they are few, each has the limits that are in force. */
   targets: Target[];
-  /** For each of those that has a fallback, when that last passed a probe; `null` if it cannot be recommended. */
-  fallbacks: { target: Target; passedAt: number | null }[];
-  /** A target is suspected of failing again. */
-  suspected: boolean;
+  fallbacks: Fallback[];
   now: number;
 }
 
-export const REASONS: Record<Reason, string> = {
+export const REASONS: Record<Inference, string> = {
   passes_between:
     'the reply names no limit, but some requests pass between the refusals, which a spent daily quota would not allow',
   fresh_minutes:
@@ -37,8 +46,9 @@ export function subjectOf(scope: Scope): string {
 }
 
 /** Where it was seen, when the scope is wider than one target. */
-export function reachLine({ fleet, scope, incident }: IncidentView): string | undefined {
-  const seen = lastSpan(incident).targets;
+export function reachLine({ fleet, incident }: IncidentView): string | undefined {
+  const { scope } = incident;
+  const seen = latestTargetsOf(incident);
   const all = fleet.within(scope);
   const atLeast = incident.overflow ? 'at least ' : '';
   const projects = listed(unique(seen.map(projectOf)).map(code));
@@ -54,4 +64,29 @@ export function reachLine({ fleet, scope, incident }: IncidentView): string | un
     case 'endpoint':
       return `Seen on ${atLeast}${number(seen.length)} of ${counted(Math.max(all.length, seen.length), 'target')} there.`;
   }
+}
+
+export function targetIds(fleet: Fleet, incident: Incident): string[] {
+  const affected = affectedTargets(fleet, incident).map(({ id }) => id);
+  return affected.length > 0 ? affected : latestTargetsOf(incident);
+}
+
+/** How a fault behaves that does not refuse every request. */
+export function patternLine({ pattern, diagnosis, relapses, endedAt }: Incident): string | undefined {
+  const returns =
+    relapses > 0 &&
+    endedAt === null &&
+    `It has come back ${relapses === 1 ? 'once' : counted(relapses, 'time')} after clearing.`;
+  if (!pattern) return returns ? `*Intermittent:* ${returns}` : undefined;
+  const { share, periodMinutes } = pattern;
+  const requests = diagnosis.reply.source === 'application' ? 'reported calls' : 'probes';
+  const isOwnTraffic = ['minute', 'spend'].includes(familyOf(diagnosis.cause));
+  const period =
+    periodMinutes &&
+    `The refusals come every ${periodMinutes} minutes${isOwnTraffic ? ', which suggests a scheduled job' : ''}.`;
+  return sentences(
+    `*${period ? 'Intermittent' : 'Partial'}:* about ${percent(share)} of ${requests} refused.`,
+    period || null,
+    returns,
+  );
 }

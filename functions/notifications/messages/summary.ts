@@ -8,7 +8,7 @@ import { subjectOf } from './subject.ts';
 const NAMES_SHOWN = 8;
 
 function groupLines(entries: Entry[], zone: string): (string | undefined)[] {
-  const [{ cause, ended }] = entries as [Entry];
+  const [{ cause, ended, title = WORDING[cause].title, advice }] = entries as [Entry];
   const names = listed(
     entries.map(({ scope }) => code(subjectOf(scope))),
     NAMES_SHOWN,
@@ -17,8 +17,8 @@ function groupLines(entries: Entry[], zone: string): (string | undefined)[] {
   const latest = Math.max(...entries.map(({ recoveryAt }) => recoveryAt ?? 0));
   const isDated = cause === 'rpd' || cause === 'tpd';
   return [
-    `🔴 *${number(entries.length)} × ${WORDING[cause].title}:* ${names}`,
-    sentences(isDated && latest > 0 && `Expected back by ${when(latest, zone)}.`, WORDING[cause].advice[0]),
+    `🔴 *${number(entries.length)} × ${title}:* ${names}`,
+    sentences(isDated && latest > 0 && `Expected back by ${when(latest, zone)}.`, advice),
   ];
 }
 
@@ -37,7 +37,7 @@ export function summaryMessage(summary: Summary, direction: Direction, channel: 
   const stillFailing = entries.some(({ ended }) => !ended);
   const title = titleOf(entries, total, direction);
   const mentions = mentionsIn(summary.calls).map(mention).join(' ');
-  const groups = [...groupBy(entries, ({ cause, ended }) => `${ended} ${cause}`).values()];
+  const groups = [...groupBy(entries, ({ cause, ended, title }) => `${ended} ${ended ? cause : title}`).values()];
   const ordered = groups.toSorted((a, b) => Number(a[0]?.ended) - Number(b[0]?.ended) || b.length - a.length);
   return {
     text: sentences(mentions, `${title}, summarised so that the channel stays readable.`),

@@ -1,34 +1,45 @@
-import { needsPerson } from '../../detection/causes.ts';
-import { failingSince } from '../../incidents/incident.ts';
-import { STEP_SHARES } from '../../incidents/ramp.ts';
-import { type Message, say, sentences } from '../../slack/blocks.ts';
-import { code, duration, mention } from '../../slack/text.ts';
-import type { News } from '../notification.ts';
-import { basisLine, diagnosisOf, expectation, lasted, rampOf, titleOf } from './alert.ts';
+import { isSeenByMetadataCheck, needsPerson } from '../../detection/causes.ts';
+import { failingSince, isFiring } from '../../incidents/incident.ts';
+import { STEP_SHARES, stepAt } from '../../incidents/ramp.ts';
+import { bullets, type Message, say, sentences } from '../../slack/blocks.ts';
+import { code, counted, duration, mention } from '../../slack/text.ts';
+import type { ThreadReply } from '../notification.ts';
+import { basisLine, expectation, lasted, rampOf } from './alert.ts';
 import { WORDING } from './causes.ts';
-import { adviceLines } from './diagnosis.ts';
+import { adviceFor, titleOf } from './diagnosis.ts';
 import { stepRate } from './ramp.ts';
-import { type IncidentView, reachLine, subjectOf } from './subject.ts';
+import { type IncidentView, patternLine, reachLine, subjectOf } from './subject.ts';
 
 function recovery(view: IncidentView): string {
-  const { incident, scope } = view;
-  const subject = code(subjectOf(scope));
+  const { incident, now } = view;
+  const { cause, reply } = incident.diagnosis;
+  const subject = code(subjectOf(incident.scope));
   const time = lasted(incident);
-  if (incident.removed)
+  if (incident.ending === 'removed')
     return `⚪ ${subject} was removed from the config after failing for ${time}. Whether it recovered is not known.`;
-  if (incident.cause === 'unreachable') return `🟢 The monitor can see ${subject} again, after ${time}.`;
-  const proof = incident.freeSaw ? 'The key and the model’s name are accepted again.' : 'Small requests pass again.';
-  return `🟢 ${subject} recovered after ${time} (${WORDING[incident.cause].name}). ${proof} Start step 1: ${stepRate(rampOf(view), 0)}.`;
+  if (cause === 'unreachable') return `🟢 The monitor can see ${subject} again, after ${time}.`;
+  const proof = isSeenByMetadataCheck(cause)
+    ? 'The key and the model’s name are accepted again.'
+    : reply.source === 'application'
+      ? 'Requests pass again.'
+      : 'Small requests pass again.';
+  const step = stepAt(incident.clearedAt ?? now, now);
+  const ramp =
+    step !== undefined &&
+    `${step === 0 ? 'Start' : 'The ramp is at'} step ${step + 1}: ${stepRate(rampOf(view), step)}.`;
+  const relapses = incident.relapses > 0 ? `, with ${counted(incident.relapses, 'relapse')}` : '';
+  return sentences(`🟢 ${subject} recovered after ${time} (${WORDING[cause].name}${relapses}).`, proof, ramp);
 }
 
-function linesFor(view: IncidentView, news: News): (string | undefined)[] {
-  const { incident, scope, audience, now } = view;
+function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[] {
+  const { incident, audience, now } = view;
+  const { scope, diagnosis } = incident;
   const subject = code(subjectOf(scope));
   const mentions = audience.mentions.slice(0, 20).map(mention).join(' ');
   const expected = `*Expected back:* ${expectation(view)}`;
-  const stillFailing = `${subject} is still failing after ${duration(now - failingSince(incident))}: ${WORDING[incident.cause].name}.`;
-  const other = 'other' in news && news.other ? WORDING[news.other].name : 'another fault';
-  switch (news.kind) {
+  const stillFailing = `${subject} is still failing after ${duration(now - failingSince(incident))}: ${WORDING[diagnosis.cause].name}.`;
+  const other = 'other' in about && about.other ? WORDING[about.other].name : 'another fault';
+  switch (about.kind) {
     case 'recovered':
       return [recovery(view)];
     case 'relapse': {
@@ -36,23 +47,21 @@ function linesFor(view: IncidentView, news: News): (string | undefined)[] {
       return [
         sentences(
           mentions,
-          `🔴 ${subject} is failing again: ${WORDING[incident.cause].name}.`,
-          incident.cause !== 'unreachable' && ceiling,
+          `🔴 ${subject} is failing again: ${WORDING[diagnosis.cause].name}.`,
+          diagnosis.cause !== 'unreachable' && ceiling,
         ),
+        patternLine(incident),
         expected,
       ];
     }
     case 'cause': {
       const revision =
-        news.other === 'unknown_429'
+        about.other === 'unknown_429'
           ? `More is now known of ${subject}:`
           : `Correction for ${subject}, first called “${other}”:`;
-      const change = incident.reason ? revision : `The cause for ${subject} has changed from “${other}”:`;
-      const lines = [
-        sentences(incident.endedAt === null && mentions, change, `*${titleOf(incident)}*.`),
-        basisLine(view),
-      ];
-      return incident.endedAt === null ? [...lines, expected, adviceLines(diagnosisOf(incident))[0]] : lines;
+      const change = diagnosis.inference ? revision : `The cause for ${subject} has changed from “${other}”:`;
+      const lines = [sentences(isFiring(incident) && mentions, change, `*${titleOf(diagnosis)}*.`), basisLine(view)];
+      return isFiring(incident) ? [...lines, expected, ...bullets(adviceFor(diagnosis).slice(0, 1))] : lines;
     }
     case 'missed':
       return [`The earlier reset time has passed, and ${subject} is still refused.`, expected];
@@ -80,7 +89,7 @@ function linesFor(view: IncidentView, news: News): (string | undefined)[] {
         sentences(
           mentions,
           `Reminder: ${stillFailing}`,
-          needsPerson(incident.cause) && 'Waiting will not mend it.',
+          needsPerson(diagnosis.cause) && 'It will not clear by itself.',
           'Acknowledge the alert to stop reminders.',
         ),
       ];
@@ -88,13 +97,13 @@ function linesFor(view: IncidentView, news: News): (string | undefined)[] {
 }
 
 /** What people must notice goes in the thread, since an edit notifies nobody. */
-export function replyMessage(view: IncidentView, news: News): Message {
-  return say(...linesFor(view, news));
+export function replyMessage(view: IncidentView, about: ThreadReply): Message {
+  return say(...linesFor(view, about));
 }
 
 /** A thread under an old message is out of sight, so these show in the channel too. */
-export function showsInChannel({ incident, audience }: IncidentView, { kind }: News): boolean {
+export function showsInChannel({ incident, audience }: IncidentView, { kind }: ThreadReply): boolean {
   if (kind === 'reminder') return !audience.pages;
-  if (kind === 'cause') return incident.endedAt === null && needsPerson(incident.cause);
+  if (kind === 'cause') return isFiring(incident) && needsPerson(incident.diagnosis.cause);
   return kind === 'recovered' || kind === 'relapse' || kind === 'unmuted' || kind === 'cleared' || kind === 'spread';
 }

@@ -1,13 +1,5 @@
-import { GOOGLE_URL, type Target } from '../../targets/fleet.ts';
-
-export type Endpoint = Pick<Target, 'baseUrl' | 'api' | 'model'>;
-
-/** A request, short of the key. */
-export interface HttpRequest {
-  url: string;
-  body?: object;
-  keyHeader: 'x-goog-api-key' | 'authorization';
-}
+import { GOOGLE_URL } from '../../targets/fleet.ts';
+import type { Endpoint, HttpRequest } from '../request.ts';
 
 export function apiRoot(baseUrl: string): string {
   return /\/v\d\w*$/.test(baseUrl) ? baseUrl : `${baseUrl}/v1beta`;
@@ -54,18 +46,4 @@ export function metadataRequest({ baseUrl, api, model }: Endpoint): HttpRequest 
     return { url: `${openAiRoot(baseUrl)}/models/${model}`, keyHeader: 'authorization' };
   }
   return { url: `${apiRoot(baseUrl.replace(/\/openai$/, ''))}/models/${model}`, keyHeader: 'x-goog-api-key' };
-}
-
-export function headersFor({ keyHeader, body }: HttpRequest, key: string): Record<string, string> {
-  return {
-    [keyHeader]: keyHeader === 'authorization' ? `Bearer ${key}` : key,
-    ...(body && { 'content-type': 'application/json' }),
-  };
-}
-
-/** The same request for a shell, which takes the key from `GEMINI_API_KEY`. */
-export function curlFor(call: HttpRequest): string {
-  const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
-  const headers = Object.entries(headersFor(call, '$GEMINI_API_KEY')).map(([name, value]) => `-H "${name}: ${value}"`);
-  return [`curl -i ${quoted(call.url)}`, ...headers, `-d ${quoted(JSON.stringify(call.body))}`].join(' \\\n  ');
 }

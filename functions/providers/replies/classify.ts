@@ -1,5 +1,7 @@
 import { dig } from '../../common/json.ts';
+import { clip, redact } from '../../common/redact.ts';
 import type { Basis, Cause, Outcome } from '../../detection/causes.ts';
+import type { ProviderName } from '../../targets/fleet.ts';
 import { flatten, isWebPage } from './flatten.ts';
 import { errorInside, looksLikeSuccess, readFrames } from './frames.ts';
 import { type Governing, governingViolation } from './governing.ts';
@@ -23,6 +25,8 @@ export interface Reply {
 
 /** What one reply says, with no regard to any other. */
 export interface Verdict {
+  /** Whose calendar and advice apply to it. */
+  provider: ProviderName;
   cause: Outcome;
   basis: Basis;
   limit: number | null;
@@ -35,12 +39,14 @@ export interface Verdict {
   namesAccount: boolean;
 }
 
+const MESSAGE_LENGTH = 500;
 const LONGEST_MINUTE_HINT_SECONDS = 120;
 const SHORTEST_DAILY_HINT_SECONDS = 3600;
 
 export function plainVerdict(cause: Outcome, message = ''): Verdict {
   const basis = cause === 'unknown_429' ? 'unknown' : 'stated';
   return {
+    provider: 'developerApi',
     cause,
     basis,
     limit: null,
@@ -49,6 +55,24 @@ export function plainVerdict(cause: Outcome, message = ''): Verdict {
     message,
     dailyZero: false,
     namesAccount: false,
+  };
+}
+
+const MISSING_KEY = 'The monitor has no key for this project:';
+
+export function missingKeyVerdict(keyNames: string[]): Verdict {
+  return plainVerdict('auth', `${MISSING_KEY} ${keyNames.join(' or ')} is not set.`);
+}
+
+export function isMissingKey({ cause, message, status }: Verdict & { status?: number | null }): boolean {
+  return cause === 'auth' && status === null && message.startsWith(MISSING_KEY);
+}
+
+export function redactVerdict<V extends Verdict>(verdict: V, secrets: (string | undefined)[] = []): V {
+  return {
+    ...verdict,
+    message: clip(redact(verdict.message, secrets), MESSAGE_LENGTH),
+    quotaId: verdict.quotaId && redact(verdict.quotaId, secrets),
   };
 }
 

@@ -29,7 +29,8 @@ export function heatOf(timeline: Stretch[], week: Period, places: number[]): Cel
       const from = week.from + index * HOUR;
       const minutes = overlapMs(stretch, { from, until: from + HOUR }) / MINUTE;
       if (isDown(stretch)) {
-        cell.lostMinutes += minutes;
+        cell.lostMinutes += minutes * stretch.share;
+        cell.watchedMinutes += minutes * (1 - stretch.share);
         cell.causes.add(stretch.state);
       } else cell[stretch.state === 'up' ? 'watchedMinutes' : 'unknownMinutes'] += minutes;
     }

@@ -15,6 +15,7 @@ interface TargetJson {
   unknownMinutes: number;
   dailyQuotaRanOutAt: string[];
   probes: number;
+  refusalsWithoutIncident: Partial<Record<Cause, number>>;
   latencyMs: TargetFigures['latencyMs'];
   probeQuotaShare: number | null;
   reportedPeakRequests: number | null;
@@ -48,18 +49,20 @@ function targetJson(figures: TargetFigures): TargetJson {
     unknownMinutes: rounded(figures.unknownMinutes, 1),
     dailyQuotaRanOutAt: figures.ranOutAt.map((at) => iso(at)),
     probes: figures.probes,
+    refusalsWithoutIncident: figures.strayRefusals,
     latencyMs: figures.latencyMs,
     probeQuotaShare: rounded(figures.probeQuotaShare, 5),
     reportedPeakRequests: figures.peakUsage,
   };
 }
 
-function totalsJson({ availability, lostMinutes, unknownShare, incidents }: Totals): Totals {
+function totalsJson({ availability, lostMinutes, unknownShare, incidents, refusalsWithoutIncident }: Totals): Totals {
   return {
     availability: rounded(availability, 5),
     lostMinutes: rounded(lostMinutes, 1),
     unknownShare: rounded(unknownShare, 5),
     incidents,
+    refusalsWithoutIncident,
   };
 }
 

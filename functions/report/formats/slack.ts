@@ -1,13 +1,11 @@
 import { inZone } from '../../common/calendar.ts';
 import { groupBy } from '../../common/lists.ts';
-import { sum } from '../../common/numbers.ts';
-import { HOUR, overlapMs } from '../../common/time.ts';
 import { type Family, familyOf } from '../../detection/causes.ts';
 import { type Block, bullets, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
 import { code, counted, inert } from '../../slack/text.ts';
 import type { Action } from '../actions.ts';
 import type { WeeklyReport } from '../report.ts';
-import { isDown } from '../timeline.ts';
+import { isDown, lostMinutesOf } from '../timeline.ts';
 import { COLUMNS, caveatOf, cellsOf, recommend, titleOf, verdictOf } from './words.ts';
 
 const MOST_ACTIONS = 3;
@@ -17,8 +15,11 @@ const MOST_SHARED_SPELLS = 5;
 const SERIES_NAMES: Record<Family, string> = {
   daily: 'Daily quota',
   minute: 'Per-minute limits',
-  burst: 'Google’s errors',
-  person: 'Needed a person',
+  overload: 'Google’s errors',
+  network: 'No reply',
+  billing: 'Billing',
+  access: 'Keys and access',
+  model: 'Model unavailable',
   spend: 'Spend limit',
 };
 
@@ -40,7 +41,7 @@ function chart({ week, zone, targets }: WeeklyReport): Block[] {
     name: SERIES_NAMES[family],
     data: days.map((day) => ({
       label: day.label,
-      value: Number((sum(stretches.map((stretch) => overlapMs(stretch, day))) / HOUR).toFixed(1)),
+      value: Number((lostMinutesOf(stretches, day) / 60).toFixed(1)),
     })),
   }));
   if (series.length === 0) return [];

@@ -1,6 +1,7 @@
 import { inZone } from '../../common/calendar.ts';
 import { MINUTE } from '../../common/time.ts';
 import type { Cause } from '../../detection/causes.ts';
+import { familyOf } from '../../detection/causes.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
 import { sentences } from '../../slack/blocks.ts';
 import { capitalised, counted, duration, listed, number, percent } from '../../slack/text.ts';
@@ -110,6 +111,21 @@ export function recommend(action: Action, zone: string): Recommendation {
         evidence: `Google stated an ${action.limit} of ${number(action.stated)}, and the config says ${number(action.configured)}.`,
         advice: 'Correct the config.',
       };
+    case 'monitor':
+      return {
+        subject,
+        evidence: `The monitor could not see for ${minutes(action.unknownMinutes)} (${WORDING[action.cause].name}), so that time is unknown.`,
+        advice: 'Run "quota-canary doctor" to check the monitor’s own key, address and network.',
+      };
+    case 'refusals':
+      return {
+        subject,
+        evidence: `${number(action.refused)} of ${counted(action.probes, 'probe')} failed (${WORDING[action.cause].name}), too far apart to make an incident.`,
+        advice:
+          familyOf(action.cause) === 'minute'
+            ? 'Smooth out bursts of traffic, which now and then fill a minute.'
+            : 'Make sure that callers retry.',
+      };
     case 'blind':
       return {
         subject,
@@ -138,15 +154,21 @@ function change({ totals, weekBefore, period, week }: WeeklyReport): string {
 const NOTABLE_UNKNOWN = 0.005;
 
 export function verdictOf(report: WeeklyReport): { icon: string; verdict: string; change: string } {
-  const { availability, incidents, lostMinutes, unknownShare } = report.totals;
+  const { availability, incidents, lostMinutes, unknownShare, refusalsWithoutIncident } = report.totals;
+  const refused =
+    refusalsWithoutIncident > 0 ? ` ${counted(refusalsWithoutIncident, 'probe')} failed outside any incident.` : '';
   const unknown = unknownShare >= NOTABLE_UNKNOWN ? `; ${percent(unknownShare)} of the time is unknown` : '';
   const hit = report.targets.filter((figures) => figures.lostMinutes > 0).length;
   if (!report.hasData) return { icon: '⚪', verdict: 'The monitor has no data for this week.', change: '' };
   if (incidents === 0 || availability === null) {
-    const icon = unknownShare > GREEN_UP_TO_UNKNOWN ? '⚪' : '🟢';
+    const icon = report.actions.some(({ kind }) => kind === 'refusals')
+      ? '🟡'
+      : unknownShare > GREEN_UP_TO_UNKNOWN
+        ? '⚪'
+        : '🟢';
     return {
       icon,
-      verdict: `No incidents were seen on ${counted(report.targets.length, 'target')}${unknown}.`,
+      verdict: `No incidents were seen on ${counted(report.targets.length, 'target')}${unknown}.${refused}`,
       change: change(report),
     };
   }
@@ -155,7 +177,7 @@ export function verdictOf(report: WeeklyReport): { icon: string; verdict: string
   const lost = `${counted(incidents, 'incident')} cost ${minutes(lostMinutes)} across ${number(hit)} of ${counted(report.targets.length, 'target')}`;
   // Sparse probes know the time of an outage and little else, so their share would mislead.
   const available = unknownShare > MOSTLY_UNKNOWN ? '' : `${percent(availability, 1)} available; `;
-  return { icon, verdict: `${call}: ${available}${lost}${unknown}.`, change: change(report) };
+  return { icon, verdict: `${call}: ${available}${lost}${unknown}.${refused}`, change: change(report) };
 }
 
 export function caveatOf({ targets, zone }: WeeklyReport): string {
@@ -172,6 +194,7 @@ export const COLUMNS = [
   'Available',
   'Time lost',
   'Incidents',
+  'Other failed probes',
   'Daily quota ran out',
   'Latency p50 / p95',
   'Quota used',
@@ -200,6 +223,9 @@ export function cellsOf(figures: TargetFigures, zone: string): string[] {
       : `${percent(availability, 1)}${isNotable ? `, with ${minutes(unknownMinutes)} unknown` : ''}`,
     causes.map(([cause, lost]) => `${WORDING[cause].name} ${minutes(lost)}`).join(', '),
     incidents === 0 ? '' : `${incidents}, longest ${minutes(figures.longestMinutes)}`,
+    (Object.entries(figures.strayRefusals) as [Cause, number][])
+      .map(([cause, count]) => `${WORDING[cause].name} ${number(count)}`)
+      .join(', '),
     ranOutAt.map((at) => inZone(at, zone).toFormat('ccc HH:mm')).join(', '),
     latencyMs.p50 === null ? '' : `${number(latencyMs.p50)} / ${number(latencyMs.p95 ?? 0)} ms`,
     [

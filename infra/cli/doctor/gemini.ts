@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { isAboutCaller, needsPerson } from '../../../functions/detection/causes.ts';
 import { WORDING } from '../../../functions/notifications/messages/causes.ts';
 import { send } from '../../../functions/probing/send.io.ts';
-import { metadataRequest } from '../../../functions/providers/developer-api/requests.ts';
+import { providerOf } from '../../../functions/providers/provider.ts';
 import { inert } from '../../../functions/slack/text.ts';
 import { type Fleet, scopeOf, type Target } from '../../../functions/targets/fleet.ts';
 import { plain } from '../../local/terminal.ts';
@@ -17,14 +17,19 @@ async function examineProject(fleet: Fleet, first: Target): Promise<Checkup[]> {
   if (!key) return [failed(keyCheck, 'not set.', `Set ${first.keyNames.join(' or ')}, in the environment or in .env.`)];
   const checkups: Checkup[] = [];
   for (const target of fleet.within(scopeOf(first, 'project'))) {
-    const { verdict, status, inGooglesWords } = await send(network, metadataRequest(target), key);
+    const { verdict, status, inGooglesWords } = await send(
+      network,
+      target,
+      providerOf(target).metadataRequest(target),
+      key,
+    );
     const { cause } = verdict;
     if (cause === 'ok') {
       checkups.push(passed(target.id, 'the key and the model’s name are accepted.'));
       continue;
     }
     const detail = plain(`${WORDING[cause].title}: ${inert(verdict.message)}`, 'UTC');
-    const fix = plain(WORDING[cause].advice[0] ?? '', 'UTC');
+    const fix = plain(providerOf(target).advice({ ...verdict, cause, reply: verdict })[0] ?? '', 'UTC');
     // The project's other models would only say the same.
     if (isAboutCaller(cause)) return [failed(keyCheck, detail, fix)];
     if (cause === 'unreachable') return [failed(target.baseUrl, detail, fix)];
@@ -34,7 +39,7 @@ async function examineProject(fleet: Fleet, first: Target): Promise<Checkup[]> {
         ? failed(target.id, detail, fix)
         : skipped(
             target.id,
-            `the free check got HTTP ${status}, which settles nothing. "quota-canary check" spends a request to find out.`,
+            `the metadata check got HTTP ${status}, which settles nothing. "quota-canary check" spends a request to find out.`,
           ),
     );
   }

@@ -21,6 +21,7 @@ export async function listModels(baseUrl: string, key: string): Promise<string[]
   for (let page = 0; page < MOST_PAGES; page++) {
     const { verdict, json } = await send(
       network,
+      { provider: 'developerApi' },
       { url: `${apiRoot(baseUrl)}/models?${query}`, keyHeader: 'x-goog-api-key' },
       key,
       MOST_PAGE_BYTES,

@@ -1,0 +1,42 @@
+import { providerOf } from '../providers/provider.ts';
+import type { Resets } from '../providers/resets.ts';
+import { type Basis, type Cause, familyOf } from './causes.ts';
+import type { Refusal } from './observation.ts';
+
+/** Why a 429 that names nothing is thought to be what it is. */
+export const INFERENCES = [
+  'passes_between',
+  'fresh_minutes',
+  'an_hour',
+  'cleared_at_reset',
+  'passed_before_reset',
+] as const;
+export type Inference = (typeof INFERENCES)[number];
+
+/** What a fault is thought to be, and on what evidence. */
+export interface Diagnosis {
+  cause: Cause;
+  basis: Basis;
+  inference: Inference | null;
+  reply: Refusal;
+  /** Set where it is, or may be, a daily quota. */
+  resets: Resets | null;
+}
+
+/** What one reply says by itself. */
+export function diagnose(reply: Refusal): Diagnosis {
+  const resets = familyOf(reply.cause) === 'daily' ? providerOf(reply).firstResets(reply) : null;
+  return { cause: reply.cause, basis: reply.basis, inference: null, reply, resets };
+}
+
+/** `null` where waiting promises nothing. */
+export function recoveryAt({ cause, reply, resets }: Diagnosis): number | null {
+  return resets ? (resets.expected[0] ?? null) : providerOf(reply).expectedRecovery({ ...reply, cause });
+}
+
+/** The daily reset, if any, that has come between a refusal and a later time. */
+export function resetBetween({ reply, resets }: Diagnosis, refusedAt: number, at: number): number | undefined {
+  if (!resets) return undefined;
+  const candidates = [providerOf(reply).quotaDay(refusedAt).until, ...resets.expected];
+  return resets.missed ?? candidates.find((candidate) => candidate <= at);
+}

@@ -1,0 +1,193 @@
+import { quantile } from '../common/numbers.ts';
+import { HOUR, MINUTE } from '../common/time.ts';
+import { familyOf } from '../detection/causes.ts';
+import { isFailing } from '../detection/history.ts';
+import { holdUntil, RELAPSE_WINDOW_MS, reopensUntil } from './damping.ts';
+import { addSpan, mergePastOutages, recordDiagnosis, recordMasking, recordOutages } from './evidence.ts';
+import {
+  addUpdate,
+  failingSince,
+  type Incident,
+  lastSpan,
+  type ScopeState,
+  type State,
+  type Transition,
+  targetsOf,
+  updateNumber,
+} from './incident.ts';
+import { isNotable, leadOf, type Member } from './members.ts';
+import { RAMP_MS, STEP_MS } from './ramp.ts';
+
+// resolved ⇄ suspected → firing → (holding →) ramping → resolved; a relapse leads from holding or ramping to firing.
+
+/** The scope as it is being changed, and what its members show. */
+interface Review {
+  draft: ScopeState;
+  members: Member[];
+  /** The members whose confirmed fault has not been dealt with, whether or not it has ended. */
+  hit: Member[];
+  now: number;
+}
+
+/** The next state and the reason for it, or when to look again if nothing else happens. */
+type Move = { to: State; reason: string } | { waitUntil: number | null };
+
+const SPARSE_MS = 30 * MINUTE;
+const LOOK_AGAIN_MS = 2 * MINUTE;
+const FEWEST_FOR_ESTIMATE = 5;
+const DURATIONS_KEPT = 20;
+const TRANSITIONS_KEPT = 20;
+
+function describe({ target, history }: Member): string {
+  return `${target.id} met ${history.diagnosis.cause} in ${history.failures.count} of its last ${history.trials.length} trials`;
+}
+
+/** Opens an incident, or reopens the one that the scope has. */
+function fire({ draft, hit, now }: Review): Move {
+  const lead = leadOf(hit);
+  const { diagnosis, failures } = lead.history;
+  const { scope, incident: earlier, pastDurationsMs: past } = draft;
+  const isOverload = familyOf(diagnosis.cause) === 'overload' && past.length >= FEWEST_FOR_ESTIMATE;
+  const isSameFault = earlier && familyOf(earlier.diagnosis.cause) === familyOf(diagnosis.cause);
+  const {
+    id = `${scope} ${now}`,
+    openedAt = now,
+    version = 0,
+    spans = [],
+    outages = [],
+    updates = [],
+    transitions = [],
+  } = earlier ?? {};
+  const incident: Incident = {
+    ...{ id, scope, openedAt, version, spans, outages, updates, transitions, diagnosis },
+    ...{ clearedAt: null, endedAt: null, pattern: null, overflow: earlier?.overflow },
+    relapses: isSameFault ? earlier.relapses + 1 : 0,
+    sparse: (failures.until - failures.from) / failures.count > SPARSE_MS,
+    usualMs: isOverload ? [quantile(past, 0.2) ?? 0, quantile(past, 0.8) ?? 0] : null,
+  };
+  mergePastOutages(incident);
+  addSpan(incident, {
+    cause: diagnosis.cause,
+    from: Math.min(...hit.map(({ history }) => history.confirmed?.from ?? now)),
+    until: null,
+  });
+  // Nobody was told that a held incident had ended, so only a change of cause is news there.
+  if (earlier?.endedAt) addUpdate(incident, 'relapse');
+  else if (earlier && !isSameFault) addUpdate(incident, 'cause', earlier.diagnosis.cause);
+  draft.incident = incident;
+  return { to: 'firing', reason: `${earlier ? 'relapse' : 'confirmed'}: ${describe(lead)}` };
+}
+
+function recover({ draft, now }: Review, incident: Incident, reason: string): Move {
+  incident.endedAt = now;
+  addUpdate(incident, 'recovered');
+  if (familyOf(incident.diagnosis.cause) === 'overload' && !incident.ending)
+    draft.pastDurationsMs = [
+      ...draft.pastDurationsMs,
+      (lastSpan(incident).until ?? now) - failingSince(incident),
+    ].slice(-DURATIONS_KEPT);
+  return { to: 'ramping', reason };
+}
+
+function whileQuiet(review: Review, state: State): Move {
+  if (review.hit.length > 0) return fire(review);
+  const suspect = review.members.find(isNotable);
+  if (suspect && state === 'resolved') return { to: 'suspected', reason: describe(suspect) };
+  return !suspect && state === 'suspected'
+    ? { to: 'resolved', reason: 'passes dismissed the suspicion' }
+    : { waitUntil: null };
+}
+
+function whileFiring(review: Review, incident: Incident): Move {
+  const { draft, hit, now } = review;
+  const failing = hit.filter(({ history }) => isFailing(history));
+  recordOutages(incident, hit, now);
+  if (failing.length > 0) {
+    recordDiagnosis(incident, failing, now);
+    recordMasking(incident, failing);
+    const isTold = updateNumber(incident, 'longer') > updateNumber(incident, 'relapse');
+    const longerAt = incident.usualMs && !isTold ? failingSince(incident) + incident.usualMs[1] : null;
+    if (longerAt !== null && now >= longerAt) addUpdate(incident, 'longer');
+    // A member that others wait for may run out of budget, and nothing would say so.
+    if (failing.length < hit.length) return { waitUntil: now + LOOK_AGAIN_MS };
+    return { waitUntil: longerAt !== null && longerAt > now ? longerAt : null };
+  }
+  const ends = hit.flatMap(({ history }) => history.confirmed?.end ?? []);
+  const last = hit.filter(({ history }) => history.diagnosis.reply.cause === incident.diagnosis.reply.cause);
+  if (last.length > 0) recordDiagnosis(incident, last, now);
+  const span = lastSpan(incident);
+  span.until = Math.max(span.from, ...incident.outages.map(({ until }) => until ?? now));
+  const isUnseen =
+    !incident.diagnosis.resets && span.until - Math.max(...hit.map(({ history }) => history.failures.until)) > HOUR;
+  Object.assign(incident, {
+    clearedAt: now,
+    maskedBy: undefined,
+    ending: hit.length === 0 ? 'removed' : isUnseen ? 'unseen' : undefined,
+  });
+  draft.settledAt = Math.max(draft.settledAt, ...ends.map(({ at }) => at));
+  if (holdUntil(incident, now) > now)
+    return { to: 'holding', reason: 'every target passes, but the fault may come back' };
+  return recover(
+    review,
+    incident,
+    hit.length === 0 ? 'its targets are no longer watched' : 'every target has passed enough trials',
+  );
+}
+
+function whileHolding(review: Review, incident: Incident): Move {
+  const { hit, members, now } = review;
+  if (hit.length > 0) return fire(review);
+  const until = holdUntil(incident, incident.clearedAt ?? now);
+  if (now < until) return { waitUntil: until };
+  const own = new Set(targetsOf(incident));
+  const isInDoubt = members.some(
+    ({ target, history }) => own.has(target.id) && history.score > 0 && now - history.failures.until < RAMP_MS,
+  );
+  return isInDoubt
+    ? { waitUntil: now + LOOK_AGAIN_MS }
+    : recover(review, incident, 'the fault stayed away for the whole hold');
+}
+
+function whileRamping(review: Review, incident: Incident): Move {
+  const { hit, members, now } = review;
+  const { clearedAt, endedAt } = incident;
+  const resolvesAt = reopensUntil(incident, endedAt ?? now);
+  if (now >= resolvesAt) return { to: 'resolved', reason: 'there was no relapse' };
+  if (hit.length > 0) return fire(review);
+  const rampEndsAt = (clearedAt ?? now) + RAMP_MS;
+  const passedAtCeiling = members.some(({ state }) => (state.lastOkAt ?? 0) >= rampEndsAt - STEP_MS);
+  incident.rampHeld ||= now >= rampEndsAt && passedAtCeiling && !members.some(isNotable);
+  const isUndecided = !incident.rampHeld && now < (clearedAt ?? now) + RELAPSE_WINDOW_MS;
+  return { waitUntil: Math.min(resolvesAt, isUndecided ? Math.max(rampEndsAt, now + LOOK_AGAIN_MS) : resolvesAt) };
+}
+
+function move(review: Review): Move {
+  const { state, incident } = review.draft;
+  if (!incident) return whileQuiet(review, state);
+  if (state === 'firing') return whileFiring(review, incident);
+  if (state === 'holding') return whileHolding(review, incident);
+  // A resolved incident waits to be filed, which takes it off its scope.
+  return state === 'ramping' ? whileRamping(review, incident) : { waitUntil: review.now };
+}
+
+/** Moves a scope on as far as its members' histories and the time allow. */
+export function step(
+  before: ScopeState,
+  members: Member[],
+  now: number,
+): { after: ScopeState; transitions: Transition[]; nextAt: number | null } {
+  const draft = structuredClone(before);
+  const transitions: Transition[] = [];
+  for (;;) {
+    const hit = members.filter(
+      ({ history: { confirmed } }) => confirmed && (confirmed.end?.at ?? Number.POSITIVE_INFINITY) > draft.settledAt,
+    );
+    const next = move({ draft, members, hit, now });
+    if ('waitUntil' in next) return { after: draft, transitions, nextAt: next.waitUntil };
+    const transition = { at: now, from: draft.state, ...next };
+    transitions.push(transition);
+    draft.state = next.to;
+    if (draft.incident)
+      draft.incident.transitions = [...draft.incident.transitions, transition].slice(-TRANSITIONS_KEPT);
+  }
+}

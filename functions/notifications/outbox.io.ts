@@ -1,0 +1,53 @@
+import pLimit from 'p-limit';
+import { unique } from '../common/lists.ts';
+import { SECOND } from '../common/time.ts';
+import type { Incident } from '../incidents/incident.ts';
+import { type Context, followUp } from '../jobs/runtime.ts';
+import type { Item } from '../store/collection.ts';
+import { filingKey, type Store } from '../store/store.ts';
+import { destinationsOf } from './audience.ts';
+import { entryId, newEntry, type OutboxEntry, PAGER, withIncident } from './outbox.ts';
+
+const PARALLEL_WRITES = 20;
+/** Each send reads the incident's row, so those of a very wide incident are spread out. */
+const SENDS_A_SECOND = 50;
+
+export async function entriesOf(store: Store, incident: Incident): Promise<Item<OutboxEntry>[]> {
+  const entries = [];
+  const range = { from: entryId(incident.id, ''), until: entryId(incident.id, '\u{10ffff}') };
+  for await (const item of store.outbox.items(range)) entries.push(item);
+  return entries;
+}
+
+/** Changes an entry and has its sender look at it, unless `change` gives nothing. Says whether it did. */
+export async function amendEntry(
+  context: Context,
+  item: Item<OutboxEntry>,
+  change: (entry: OutboxEntry) => OutboxEntry | undefined,
+  at = context.now(),
+): Promise<boolean> {
+  const changed = await item.change((entry) => {
+    const value = change(entry);
+    return value && { value, dueAt: Math.min(at, item.due?.at ?? at) };
+  });
+  if (changed) await followUp(context, { kind: 'send', id: item.id }, at);
+  return changed;
+}
+
+/** Marks as due each destination that has yet to see this version of the incident. */
+export async function fillOutbox(context: Context, incident: Incident, isFiled: boolean): Promise<void> {
+  const { store, fleet } = context;
+  // A destination that heard it begin hears it end, even if the config has moved on.
+  const known = new Map((await entriesOf(store, incident)).map((item) => [item.value.destination, item]));
+  const wanted = destinationsOf(fleet, incident).filter((destination) => destination !== PAGER || context.page);
+  const filedAs = isFiled ? filingKey(incident) : null;
+  await pLimit(PARALLEL_WRITES).map(unique([...wanted, ...known.keys()]), async (destination, index) => {
+    const item = known.get(destination) ?? (await store.outbox.open(entryId(incident.id, destination)));
+    const withNews = (stored: OutboxEntry): OutboxEntry | undefined => {
+      const entry = item.exists ? stored : newEntry(incident, destination);
+      const isBehind = entry.version < incident.version || (isFiled && !entry.filedAs);
+      return isBehind ? { ...withIncident(entry, incident), filedAs: filedAs ?? entry.filedAs } : undefined;
+    };
+    await amendEntry(context, item, withNews, context.now() + Math.floor(index / SENDS_A_SECOND) * SECOND);
+  });
+}

@@ -1,0 +1,70 @@
+import { type Basis, type Cause, familyOf } from '../../detection/causes.ts';
+import { link } from '../../slack/text.ts';
+import type { Verdict } from '../replies/classify.ts';
+
+const RATE_LIMITS = link('https://aistudio.google.com/rate-limit', 'rate limits');
+const USAGE = link('https://aistudio.google.com/usage', 'usage');
+const BILLING = link('https://aistudio.google.com/billing', 'AI Studio billing');
+const SPEND = link('https://aistudio.google.com/spend', 'AI Studio spend');
+const KEYS = link('https://aistudio.google.com/apikey', 'AI Studio');
+const STATUS = link('https://aistudio.google.com/status', 'Google’s status page');
+const MODELS = link('https://aistudio.google.com/docs/models', 'a current model');
+const REGIONS = link('https://aistudio.google.com/docs/available-regions', 'a supported region');
+
+const ANY_QUOTA = `Look for a retry loop or a batch job in AI Studio’s ${USAGE} and ${RATE_LIMITS}. A second key will not help, since all keys of a project share its quota.`;
+const PACE = [
+  'Send requests through one queue that limits how many start each minute. Retry in one place only, after a random wait.',
+  ANY_QUOTA,
+];
+const STOP = ['Stop retrying, and move background work to the Batch API, which has its own limits.', ANY_QUOTA];
+const NOT_YOURS = [
+  `This is not your quota; see ${STATUS}. Retry slowly, after random waits.`,
+  'Calling from another region or through a gateway may not help, since those can reach the same servers.',
+];
+
+const ADVICE: Record<Cause, string[]> = {
+  rpm: PACE,
+  tpm: ['Trim history and attachments, or cache the context.', ANY_QUOTA],
+  ipm: PACE,
+  short_term: PACE,
+  unknown_429: ['Slow down, and retry in one place only.', ANY_QUOTA],
+  rpd: STOP,
+  tpd: STOP,
+  spend_window: ['Spread costly requests over more time.', ANY_QUOTA],
+  spend_cap: [
+    `Ask an owner to raise the cap. A project’s cap is set in ${SPEND}; a billing account’s rises with its tier in ${BILLING}.`,
+  ],
+  billing: [
+    `Ask a billing administrator to add credit or settle the account in ${BILLING}. Google does not move a paid project back to the free tier meanwhile.`,
+  ],
+  auth: [`Ask the key’s owner to renew or replace it in ${KEYS}.`],
+  permission: [
+    `Ask a project owner to check the key’s restrictions, and whether the project is suspended, in ${KEYS}. Only Google can lift a suspension.`,
+  ],
+  region: [`Run the caller in ${REGIONS}. If Google’s reply asks for billing instead, turn that on.`],
+  no_quota: [
+    `The project’s tier allows no requests to this model. Pick a model that has a quota in its ${RATE_LIMITS}.`,
+  ],
+  model_not_found: [`The model is misspelt, retired or closed to this project. Change the calling code to ${MODELS}.`],
+  bad_request: ['Retrying will not help. The reply says what is wrong with the request or its address: correct that.'],
+  tool_quota: [
+    `Grounding, files, caches and batches have quotas apart from the model’s. Delete what you no longer need, or check the ${RATE_LIMITS}.`,
+  ],
+  overloaded: NOT_YOURS,
+  server_error: NOT_YOURS,
+  unreachable: [`This does not show that Gemini is down. Check the caller’s network, DNS and proxy, then ${STATUS}.`],
+};
+
+/** The tier shows in the name of the quota, or in the reply's own words. */
+function howToGetMore({ quotaId, message }: Verdict): string {
+  if (/free[ _-]?tier|free quota tier/i.test(`${quotaId} ${message}`))
+    return `The project is on the free tier: for more, link billing in ${BILLING}.`;
+  return 'For more, ask Google for a higher limit or tier.';
+}
+
+export function advice({ cause, basis, reply }: { cause: Cause; basis: Basis; reply: Verdict }): string[] {
+  const [first = '', ...rest] = ADVICE[cause];
+  // Nobody should pay for a higher tier on the strength of an inference.
+  const needsMore = basis === 'stated' && (familyOf(cause) === 'daily' || cause === 'no_quota');
+  return [needsMore ? `${first} ${howToGetMore(reply)}` : first, ...rest];
+}

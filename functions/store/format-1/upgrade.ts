@@ -1,0 +1,196 @@
+import { MINUTE } from '../../common/time.ts';
+import { isNoisy } from '../../detection/causes.ts';
+import { type FailureHistory, newHistory } from '../../detection/history.ts';
+import type { Refusal, Sample, Source } from '../../detection/observation.ts';
+import type { Trial } from '../../detection/pattern.ts';
+import { type Incident, lastUpdateNumber, type Outage, type ScopeState } from '../../incidents/incident.ts';
+import { newEntry, type OutboxEntry, PAGER } from '../../notifications/outbox.ts';
+import type { Tally } from '../../report/tally.ts';
+import type { TargetState } from '../../targets/state.ts';
+import type {
+  OldFiledIncident,
+  OldIncident,
+  OldRefusal,
+  OldSample,
+  OldSource,
+  OldSpan,
+  OldTally,
+  OldTarget,
+  OldTrail,
+  OldWatch,
+} from './shapes.ts';
+
+// A row of format 1 is upgraded as it is read, and stored in format 2 when it is next written.
+
+/** What a scope's row held in format 1 and other rows hold now. It stays in the row until `finishUpgrade` has moved it. */
+export interface Handover {
+  histories: FailureHistory[];
+  entries: OutboxEntry[];
+  /** Until then, a sender of the older release may be about to record a message. */
+  leaseUntil: number;
+}
+
+const SOURCE_NAMES: Record<OldSource, Source> = { probe: 'probe', free: 'metadataCheck', app: 'application' };
+const NOISE_TRIALS = 300;
+
+export function upgradeSample<Old extends OldSample>(
+  old: Old,
+): Omit<Old, 'source'> & Pick<Sample, 'source' | 'provider'> {
+  return { ...old, provider: 'developerApi', source: SOURCE_NAMES[old.source] };
+}
+
+function upgradeTally(old: OldTally | null): Tally | null {
+  return old && { ...old, strayRefusals: {} };
+}
+
+function confirmedHistory(reply: Refusal, from = reply.at, until = reply.at): FailureHistory {
+  return {
+    ...newHistory(reply),
+    failures: { count: 1, from, until, lostMs: until - from },
+    trials: [[Math.floor(until / MINUTE), 1]],
+    confirmed: { at: from, from, end: null },
+    seenByMetadataCheck: reply.source === 'metadataCheck',
+  };
+}
+
+function upgradeTarget({ free, noise, inbox, watches: _scopes, ...old }: OldTarget): TargetState {
+  // A fault that was recorded but not yet judged would have opened an incident at once, unless it was a noisy one.
+  const unjudged = inbox.at(-1);
+  const histories =
+    unjudged && unjudged.cause !== 'ok' && !isNoisy(unjudged.cause)
+      ? [confirmedHistory(upgradeSample(unjudged as OldRefusal))]
+      : [];
+  const failures = { minute: (noise.minute ?? 0) * NOISE_TRIALS, overload: (noise.burst ?? 0) * NOISE_TRIALS };
+  return {
+    ...old,
+    watchedFrom: 0,
+    metadataChecks: {
+      at: free.at,
+      refused: free.cause && free.cause !== 'ok',
+      trusted: free.trust,
+      keyless: free.keyless,
+    },
+    detector: { histories, background: { trials: NOISE_TRIALS, failures }, watermarks: {} },
+    toReview: [],
+    tally: upgradeTally(old.tally),
+    finished: upgradeTally(old.finished),
+  };
+}
+
+function outagesOf({ cause, targets, partly, ...span }: OldSpan, source: Source): Outage[] {
+  return targets.flatMap((target) => {
+    const own = partly?.[target];
+    const from = Math.max(span.from, own?.from ?? 0);
+    const until = own?.until === undefined ? span.until : Math.min(own.until, span.until ?? own.until);
+    return until !== null && until < from ? [] : { target, cause, source, from, until, share: 1 };
+  });
+}
+
+function upgradeIncident(old: OldFiledIncident & Partial<OldIncident>): Incident {
+  const { id, scope, openedAt, endedAt, relapses, overflow, sparse, cause, basis, spans } = old;
+  const reply = upgradeSample(old.fault);
+  return {
+    ...{ id, scope, openedAt, endedAt, relapses, overflow, sparse, spans },
+    version: 1,
+    clearedAt: endedAt,
+    diagnosis: { cause, basis, inference: old.reason ?? null, reply, resets: old.resets ?? null },
+    pattern: null,
+    outages: spans.flatMap((span) => outagesOf(span, reply.source)),
+    ending: old.removed ? 'removed' : old.endUnseen ? 'unseen' : undefined,
+    usualMs: old.usualMs ?? null,
+    rampHeld: old.passedAtCeiling,
+    updates: old.notices ?? [],
+    transitions: [],
+  };
+}
+
+function historyOf(
+  { mix }: OldWatch,
+  old: OldIncident,
+  incident: Incident,
+  outage: Outage,
+  trail: OldTrail,
+): FailureHistory {
+  const { target, from } = outage;
+  const isOwnCause = trail.cause === old.fault.cause || isNoisy(trail.cause);
+  const reply = {
+    ...incident.diagnosis.reply,
+    target,
+    source: SOURCE_NAMES[trail.source],
+    ...(!isOwnCause && { cause: trail.cause }),
+  };
+  const history = confirmedHistory(reply, from, Math.max(from, trail.failedAt));
+  // Only the mix of failures and passes was kept, which is enough to end a partial fault as carefully as before.
+  const passes = Math.round((10 * mix.passes) / (mix.passes + mix.failures || 1));
+  const minute = Math.floor(trail.failedAt / MINUTE);
+  return {
+    ...history,
+    ...(isOwnCause && { diagnosis: { ...incident.diagnosis, reply } }),
+    trials: Array.from(
+      { length: 11 },
+      (_, index): Trial => [minute, index > 0 && index <= Math.min(9, passes) ? 0 : 1],
+    ),
+    seenByMetadataCheck: old.freeSaw,
+    streak: { ...trail.streak, followsPass: trail.passedAt !== undefined },
+  };
+}
+
+function historiesOf(watch: OldWatch, old: OldIncident, incident: Incident): FailureHistory[] {
+  const open = incident.outages.filter(({ until }) => until === null);
+  const histories = open.flatMap((outage) => {
+    const trail = watch.trails[outage.target];
+    return trail ? historyOf(watch, old, incident, outage, trail) : [];
+  });
+  return old.beneath && old.endedAt === null ? [confirmedHistory(upgradeSample(old.beneath)), ...histories] : histories;
+}
+
+function entriesOf({ deliveries, paged, fault }: OldIncident, incident: Incident): OutboxEntry[] {
+  const entryFor = (destination: string): OutboxEntry => ({
+    ...newEntry(incident, destination),
+    seenUpdate: lastUpdateNumber(incident),
+  });
+  const channels = Object.entries(deliveries).map(([channel, { told, toldAt, held, mute, ...same }]) => ({
+    ...entryFor(channel),
+    delivery: {
+      ...same,
+      lastUpdate: told,
+      notifiedAt: toldAt,
+      withheld: held,
+      mute: mute && { ...mute, cause: fault.cause },
+    },
+  }));
+  return paged === null ? channels : [...channels, { ...entryFor(PAGER), paged: true }];
+}
+
+function upgradeWatch(watch: OldWatch): ScopeState & { handover?: Handover } {
+  const { scope, incident: old, pastDurationsMs, leaseUntil } = watch;
+  // A suspicion is dropped: the next failure raises it again.
+  if (!old) return { scope, state: 'resolved', incident: null, settledAt: 0, pastDurationsMs };
+  const incident = upgradeIncident({ ...old, scope });
+  const handover = { histories: historiesOf(watch, old, incident), entries: entriesOf(old, incident), leaseUntil };
+  return {
+    scope,
+    state: old.endedAt === null ? 'firing' : 'ramping',
+    incident,
+    settledAt: 0,
+    pastDurationsMs,
+    handover,
+  };
+}
+
+const UPGRADES: Record<string, (old: never) => unknown> = {
+  target: upgradeTarget,
+  watch: upgradeWatch,
+  incident: upgradeIncident,
+  probe: upgradeSample,
+  tally: (old: { tally: OldTally }) => ({ ...old, tally: upgradeTally(old.tally) }),
+  traffic: (old: object) => ({ ...old, lastEmitted: { passedAt: 0, refusal: null } }),
+  post: (old: { told: unknown }) => ({ ...old, announcement: old.told }),
+  // With no fingerprint, the next tick sweeps every row, which finishes the upgrade of each scope.
+  tick: (old: object) => ({ ...old, fingerprint: '' }),
+};
+
+export function upgradeRow(partition: string, old: unknown): unknown {
+  const upgrade = UPGRADES[partition.split('#')[0] ?? ''];
+  return upgrade ? upgrade(old as never) : old;
+}

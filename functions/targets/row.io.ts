@@ -1,0 +1,111 @@
+import { iso } from '../common/time.ts';
+import { type Refusal, scopeFor } from '../detection/observation.ts';
+import { requestReview } from '../incidents/request-review.io.ts';
+import { type Context, followUp, type Reader } from '../jobs/runtime.ts';
+import { nextRequest } from '../probing/schedule.ts';
+import type { Item } from '../store/collection.ts';
+import type { Target } from './fleet.ts';
+import { type ResolvedTarget, resolveTarget, type StatedLimits } from './limits.ts';
+import { emptyTargetState, type TargetState, type WatchedTarget } from './state.ts';
+
+/** Up to this many, reading each costs less than reading them all. */
+const MOST_READ_SINGLY = 25;
+
+function watched(configured: Target, state: TargetState, now: number): WatchedTarget {
+  return { target: resolveTarget(configured, state.stated, now), state };
+}
+
+export async function readTarget({ store, now }: Reader, target: Target): Promise<WatchedTarget> {
+  return watched(target, await store.targets.read(target.id), now());
+}
+
+export async function readTargets(reader: Reader, targets: Target[]): Promise<WatchedTarget[]> {
+  if (targets.length <= MOST_READ_SINGLY) return Promise.all(targets.map((target) => readTarget(reader, target)));
+  const ids = targets.map(({ id }) => id).sort();
+  const states = await reader.store.targets.all({ from: ids[0], until: ids.at(-1) });
+  const now = reader.now();
+  return targets.map((target) => watched(target, states.get(target.id) ?? emptyTargetState(now), now));
+}
+
+/** One target's row, for the jobs that change it. */
+export class TargetRow implements WatchedTarget {
+  readonly item: Item<TargetState>;
+  readonly #context: Context;
+  readonly #configured: Target;
+  #resolved: { stated: StatedLimits; target: ResolvedTarget } | undefined;
+
+  constructor(context: Context, configured: Target, item: Item<TargetState>) {
+    this.item = item;
+    this.#context = context;
+    this.#configured = configured;
+  }
+
+  static async open(context: Context, configured: Target): Promise<TargetRow> {
+    return new TargetRow(context, configured, await context.store.targets.open(configured.id));
+  }
+
+  get state(): TargetState {
+    return this.item.value;
+  }
+
+  get target(): ResolvedTarget {
+    return this.#watching(this.state).target;
+  }
+
+  #watching(state: TargetState): WatchedTarget {
+    if (this.#resolved?.stated !== state.stated)
+      this.#resolved = {
+        stated: state.stated,
+        target: resolveTarget(this.#configured, state.stated, this.#context.now()),
+      };
+    return { target: this.#resolved.target, state };
+  }
+
+  #dueAt(state: TargetState): number {
+    const now = this.#context.now();
+    // A row with something to pass on stays due, so that a crash before that loses nothing.
+    if (state.toReview.length > 0 || state.finished) return now;
+    return Math.max(state.sendingUntil, nextRequest(this.#watching(state), now).at);
+  }
+
+  /** Stores a new state, and in the same write when the next request is due. */
+  async change(decide: (current: WatchedTarget) => TargetState | undefined): Promise<void> {
+    await this.item.change(() => {
+      const value = decide(this);
+      return value && { value, dueAt: this.#dueAt(value) };
+    });
+  }
+
+  async isIncidentOpen(refusal: Refusal | null): Promise<boolean> {
+    return (
+      refusal !== null && (await this.#context.store.reviews.read(scopeFor(this.#configured, refusal))).incidentIsOpen
+    );
+  }
+
+  /** Passes on what the row holds for others: news for its scopes, and a finished week. */
+  async passOn(): Promise<void> {
+    const context = this.#context;
+    for (let { state } = this; state.toReview.length > 0 || state.finished; { state } = this) {
+      const { id } = this.#configured;
+      for (const scope of state.toReview) await requestReview(context, scope);
+      if (state.finished)
+        await context.store.tallies.create(`${iso(state.finished.week.from)} ${id}`, {
+          value: { target: id, tally: state.finished },
+        });
+      const value = { ...state, toReview: [], finished: null };
+      await this.item.tryWrite({ value, dueAt: this.#dueAt(value) });
+    }
+  }
+
+  /** Plans afresh, as after a change of config. */
+  async replan(): Promise<void> {
+    await this.change(({ state }) => {
+      const [planned, due] = [this.#dueAt(state), this.item.due?.at ?? Number.POSITIVE_INFINITY];
+      return planned === due || Math.max(planned, due) <= this.#context.now() ? undefined : state;
+    });
+  }
+
+  queueNextRequest(): Promise<void> {
+    return followUp(this.#context, { kind: 'probe', target: this.#configured.id }, this.item.due?.at);
+  }
+}
