@@ -1,6 +1,7 @@
 import { dig } from '../common/json.ts';
 import { MINUTE, SECOND } from '../common/time.ts';
 import { CAUSES, type Cause, familyOf } from '../detection/causes.ts';
+import type { Verdict } from '../providers/replies/classify.ts';
 import { sleep } from './clock.ts';
 import type { Monitor } from './monitor.ts';
 
@@ -32,6 +33,14 @@ interface Restriction {
   learntAt: number;
 }
 
+/** The client's own pause at a daily limit, which the monitor needs up to a poll to follow. */
+interface OwnPause {
+  cause: Cause;
+  since: number;
+  /** When one request may go, to learn whether the limit has cleared. */
+  tryAt: number;
+}
+
 const POLL_MS = 30 * SECOND;
 /** A process that was frozen between calls, as on Lambda, must not act on what it knew before. */
 const TRUSTED_MS = 3 * POLL_MS;
@@ -45,11 +54,17 @@ function readRestriction(answer: unknown, now: number): Restriction | undefined 
   return { state, cause, retryAt: Date.parse(String(dig(answer, 'retryAt'))) || null, gapMs, learntAt: now };
 }
 
-/** One model's gate as last seen. Without an answer from the monitor, it is open. */
+/** An open gate, or a ramp for something else, may only mean that the monitor has not heard of the limit yet. */
+function coversDailyLimit(restriction: Restriction | undefined): boolean {
+  return restriction !== undefined && familyOf(restriction.cause) === 'daily';
+}
+
+/** One model's gate as last seen. Without an answer from the monitor, only a daily limit that a call met closes it. */
 export class Gate {
   readonly #monitor: Monitor;
   readonly #model: string;
   #restriction: Restriction | undefined;
+  #ownPause: OwnPause | undefined;
   #polledAt = Number.NEGATIVE_INFINITY;
   /** The part of a request that this client has earned, as of `#earnedAt`. */
   #earned = 0;
@@ -69,7 +84,18 @@ export class Gate {
     this.#busyUntil = Math.max(this.#busyUntil, now + POLL_MS);
     this.#pollIfDue();
     if (this.#restriction && now - this.#restriction.learntAt > TRUSTED_MS) this.#restriction = undefined;
-    return this.#restriction === undefined;
+    return this.#restriction === undefined && this.#ownPause === undefined;
+  }
+
+  noteRefusal({ cause, basis }: Verdict): void {
+    if (cause === 'ok' || familyOf(cause) !== 'daily' || basis !== 'stated') return;
+    const now = this.#monitor.clock.now();
+    this.#ownPause ??= { cause, since: now, tryAt: now + MINUTE };
+  }
+
+  /** A request that was already under way when the limit was met says nothing about it. */
+  noteSuccess(sentAt: number): void {
+    if (this.#ownPause && sentAt > this.#ownPause.since) this.#ownPause = undefined;
   }
 
   #pollIfDue(): void {
@@ -86,6 +112,7 @@ export class Gate {
     // Clients that all start from nothing would all send at once.
     if (!this.#restriction) this.#earned = clock.random();
     this.#restriction = next;
+    if (this.#ownPause && startedAt > this.#ownPause.since && coversDailyLimit(next)) this.#ownPause = undefined;
     // Polling on while held back means that the first call after a pause already follows the ramp.
     if (next) clock.timer(startedAt + POLL_MS + 1 - clock.now(), () => this.#pollIfDue(), true);
   }
@@ -100,8 +127,24 @@ export class Gate {
     this.#earnedAt = now;
   }
 
-  /** Waits for this client's turn, first come first served. Throws rather than wait through a long pause or past `deadline`. */
+  /** Throws rather than wait through a long pause or past `deadline`. */
   async admit(deadline: number, signal: AbortSignal | undefined): Promise<void> {
+    // The monitor's pause knows the time of the reset, so it speaks first.
+    if (this.#restriction?.state !== 'paused') this.#refuseUntilTry();
+    await this.#takeTurn(deadline, signal);
+    // The limit may have been met while this call waited.
+    this.#refuseUntilTry();
+    if (this.#ownPause) this.#ownPause.tryAt = this.#monitor.clock.now() + MINUTE;
+  }
+
+  #refuseUntilTry(): void {
+    const pause = this.#ownPause;
+    if (!pause || this.#monitor.clock.now() >= pause.tryAt) return;
+    throw new GateError(this.#model, 'paused', pause.cause, pause.tryAt);
+  }
+
+  /** Waits for this client's share of the monitor's rate, first come first served. */
+  async #takeTurn(deadline: number, signal: AbortSignal | undefined): Promise<void> {
     const { clock } = this.#monitor;
     const ticket = {};
     this.#waiting.push(ticket);

@@ -1,8 +1,11 @@
+import { clamp } from '../common/numbers.ts';
 import { MINUTE, SECOND } from '../common/time.ts';
+import { releaseMonitorSockets } from './background.ts';
+import { peekBody } from './body.ts';
 import { canResend, type FetchInput, keysOf, modelOf } from './call.ts';
 import { type Clock, sleep, systemClock } from './clock.ts';
 import { Gate } from './gate.ts';
-import { callMonitor, type Monitor } from './monitor.ts';
+import { callMonitor, type Monitor, TIMEOUT_MS } from './monitor.ts';
 import { isRetried, readRefusal } from './refusal.ts';
 import { Reporter } from './reporter.ts';
 
@@ -19,18 +22,18 @@ export interface CanaryOptions {
   token: string;
   /** Requests sent for one call, at most. Default 4. */
   maxAttempts?: number;
-  /** The time that one call may spend waiting, at the gate and between attempts together. Default 2 minutes. */
+  /** The time that one call may spend waiting, at the gate, for a refusal's body and between attempts. Default 2 minutes. */
   maxWaitMs?: number;
   /** Names this process among those that share a ramp. Random by default. */
   clientId?: string;
-  /** Announcement when the monitor cannot be reached or refuses the token. Calls go on regardless. */
+  /** Called when the monitor cannot be reached or refuses the token. Calls go on regardless. */
   onError?: (error: Error) => void;
   fetch?: typeof fetch;
   clock?: Clock;
 }
 
 export type CanaryFetch = typeof fetch & {
-  /** Sends the reports that are still waiting. Await it before a short-lived process ends. */
+  /** Sends the reports that are still waiting, and waits for those under way. Await it before a short-lived process ends. */
   flush(): Promise<void>;
 };
 
@@ -38,6 +41,8 @@ const FIRST_BACKOFF_MS = 2 * SECOND;
 const LONGEST_BACKOFF_MS = MINUTE;
 /** Google's hint is rounded down. */
 const HINT_MARGIN_MS = SECOND;
+/** A refusal's body comes with its headers or just after, so even a call with no time left waits a moment for it. */
+const BODY_WAIT_MS = { least: 100, most: 2 * SECOND };
 
 function retryDelayMs(attempt: number, hintSeconds: number | null, random: number): number {
   const backoffMs = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 4 ** (attempt - 1));
@@ -58,6 +63,7 @@ export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
     clock,
     call: (path, body) => callMonitor({ url, token, onError, fetch: send }, path, body),
   };
+  releaseMonitorSockets();
   const models = new Map<string, { gate: Gate; reporter: Reporter }>();
 
   async function canaryFetch(input: FetchInput, init?: RequestInit): Promise<Response> {
@@ -77,12 +83,19 @@ export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
       const sentAt = clock.now();
       // A network error is thrown on untouched: the request may have been served. A clone can lose its signal.
       const response = await (input instanceof Request ? send(input.clone(), { ...init, signal }) : send(input, init));
-      if (response.ok) reporter.add({ status: 200, cause: 'ok', sentAt });
+      waitLeftMs -= sentAt - readyAt;
+      if (response.ok) {
+        reporter.add({ status: 200, cause: 'ok', sentAt });
+        gate.noteSuccess(sentAt);
+      }
       if (response.status < 400) return response;
-      const { verdict, seen } = await readRefusal(response, keysOf(input, init), { sentAt, now: clock.now() });
+      const refusedAt = clock.now();
+      const body = await peekBody(response, clock, clamp(waitLeftMs, BODY_WAIT_MS.least, BODY_WAIT_MS.most), signal);
+      const { verdict, seen } = readRefusal(response, body, keysOf(input, init), { sentAt, now: clock.now() });
+      gate.noteRefusal(verdict);
       if (seen) reporter.add(seen);
       const delayMs = retryDelayMs(attempt, verdict.retryAfterSeconds, clock.random());
-      waitLeftMs -= sentAt - readyAt + delayMs;
+      waitLeftMs -= clock.now() - refusedAt + delayMs;
       if (
         verdict.cause === 'ok' ||
         !isRetried(verdict.cause) ||
@@ -91,12 +104,17 @@ export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
         !canResend(init)
       )
         return response;
+      // Nobody will read this one, and a body that stalls would hold its connection.
+      response.body?.cancel?.().catch(() => undefined);
       await sleep(clock, delayMs, signal);
     }
   }
 
   const flush = async (): Promise<void> => {
+    // The reports' own sockets do not keep the process alive.
+    const letGo = clock.timer(TIMEOUT_MS + SECOND, () => undefined, false);
     await Promise.all([...models.values()].map(({ reporter }) => reporter.flush()));
+    letGo();
   };
   return Object.assign(canaryFetch, { flush });
 }

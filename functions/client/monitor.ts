@@ -1,4 +1,5 @@
 import { SECOND } from '../common/time.ts';
+import { USER_AGENT } from './background.ts';
 import type { Clock } from './clock.ts';
 
 export interface Monitor {
@@ -16,14 +17,14 @@ export interface MonitorAccess {
   onError: ((error: Error) => void) | undefined;
 }
 
-const TIMEOUT_MS = 5 * SECOND;
+export const TIMEOUT_MS = 5 * SECOND;
 
 export async function callMonitor(access: MonitorAccess, path: string, body?: object): Promise<unknown> {
   const { url, token, fetch: send, onError } = access;
   try {
     const response = await send(url.replace(/\/+$/, '') + path, {
       method: body ? 'POST' : 'GET',
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', 'user-agent': USER_AGENT },
       body: body && JSON.stringify(body),
       redirect: 'manual',
       signal: AbortSignal.timeout(TIMEOUT_MS),

@@ -29,17 +29,13 @@ function bodyToReport(status: number, body: string, verdict: Verdict): string | 
     : undefined;
 }
 
-/** Reads a copy of a refusal, and leaves the response itself for the application. */
-export async function readRefusal(
+export function readRefusal(
   response: Response,
+  body: string,
   keys: (string | undefined)[],
   times: { sentAt: number; now: number },
-): Promise<{ verdict: Verdict; seen: Seen | undefined }> {
+): { verdict: Verdict; seen: Seen | undefined } {
   const { status } = response;
-  const body = await response
-    .clone()
-    .text()
-    .catch(() => '');
   const retryAfter = response.headers.get('retry-after') ?? undefined;
   const verdict = classify({ status, body, retryAfter }, times.now);
   const { cause } = verdict;

@@ -23,6 +23,7 @@ export class Reporter {
   #pending = new Map<string, Seen & { count: number }>();
   #timer: { at: number; cancel(): void } | undefined;
   #sentAt = Number.NEGATIVE_INFINITY;
+  /** Settles when every report so far has been answered, or has failed. */
   #sending: Promise<unknown> | undefined;
 
   constructor(monitor: Monitor, model: string) {
@@ -56,7 +57,8 @@ export class Reporter {
     this.#pending = new Map();
     if (reports.length > 0) {
       this.#sentAt = clock.now();
-      this.#sending = this.#monitor.call('/v1/observations', reports);
+      const earlier = this.#sending;
+      this.#sending = this.#monitor.call('/v1/observations', reports).then(() => earlier);
     }
     await this.#sending;
   }

@@ -118,6 +118,73 @@ describe('the client', () => {
     expect(JSON.stringify(told)).not.toMatch(/private|own-key/);
   });
 
+  it.each(['rpd', 'tpd'])('pauses at the first stated %s, and tries once a minute until one passes', async (cause) => {
+    const story = new Story();
+    const monitor = async () => Response.json({ state: 'open' });
+    const { sent, call } = meeting(story, [cause, cause, cause, 'ok'], { monitor });
+    const start = story.clock.now();
+    const outcomes = [];
+    for (let second = 0; second < 183; second++) outcomes.push(await outcomeOf(story, call(GENERATE, CALL), 1));
+    expect(sent.map((time) => (time - start) / 1000)).toEqual([0, 60, 120, 180, 181, 182]);
+    expect(outcomes[1]).toMatchObject({ name: 'GateError', state: 'paused', cause, retryAt: new Date(start + 60_000) });
+  });
+
+  it('sends one of many calls as the minute’s try, and takes no earlier request’s success for recovery', async () => {
+    const story = new Story();
+    const answers = [];
+    const gemini = () => new Promise((answer) => answers.push(answer));
+    const call = clientOf(story, gemini, { monitor: () => Promise.reject(new TypeError('fetch failed')) });
+    const burst = () => outcomeOf(story, Promise.any([1, 2].map(() => call(GENERATE, CALL))), 0);
+    const first = burst();
+    await settle();
+    answers[1](new Response(refusal('rpd').body, { status: 429 }));
+    await first;
+    await story.wait(1);
+    answers[0](new Response());
+    await settle();
+    expect((await burst()).errors.map(({ name }) => name)).toEqual(['GateError', 'GateError']);
+    await story.wait(60);
+    void burst();
+    await settle();
+    expect(answers).toHaveLength(3);
+  });
+
+  it('ends its own pause when the gate ramps after the reset', async () => {
+    const story = new Story();
+    let gate = { state: 'open' };
+    const { sent, call } = meeting(story, ['rpd', 'ok'], { monitor: async () => Response.json(gate) });
+    await outcomeOf(story, call(GENERATE, CALL), 30);
+    gate = { state: 'ramping', cause: 'rpd', clientRpm: 600 };
+    await outcomeOf(story, call(GENERATE, CALL), 1);
+    expect((await outcomeOf(story, call(GENERATE, CALL), 1)).status).toBe(200);
+    expect(sent[1] - sent[0]).toBeLessThan(32_000);
+  });
+
+  it('hands back a refusal whose body stalls within maxWaitMs, and rejects if it is aborted', async () => {
+    const story = new Story();
+    const call = clientOf(story, () => new Response(new ReadableStream(), { status: 503 }), { maxWaitMs: 1000 });
+    expect((await outcomeOf(story, call(GENERATE, CALL), 1)).status).toBe(503);
+    const abort = new AbortController();
+    const outcome = call(GENERATE, { ...CALL, signal: abort.signal }).catch((error) => error);
+    await settle();
+    abort.abort();
+    expect((await outcome).name).toBe('AbortError');
+  });
+
+  it('flushes until every report under way has been answered', async () => {
+    const story = new Story();
+    const answers = [];
+    const monitor = (_, { body }) => new Promise((answer) => body && answers.push(() => answer(Response.json({}))));
+    const { call } = meeting(story, ['ok'], { monitor });
+    await outcomeOf(story, call(GENERATE, CALL), 31);
+    await call(GENERATE, CALL);
+    const flushed = call.flush().then(() => 'flushed');
+    answers[1]();
+    expect(await Promise.race([flushed, settle('waiting')])).toBe('waiting');
+    answers[0]();
+    expect(await flushed).toBe('flushed');
+  });
+
   it('gives the signal of a Request to the call itself', async () => {
     const request = new Request(GENERATE, CALL);
     const sent = await clientOf(new Story(), (_, init) => Object.assign(new Response(), { init }))(request);
