@@ -10,15 +10,11 @@ import {
   variableFor,
 } from '../targets/fleet.ts';
 import type { ConfigFile, ModelEntry, ProjectEntry } from './schema.ts';
-import { MODEL_ID, readLabel, readModel } from './values.ts';
-
-export type Complain = (path: PropertyKey[], message: string) => void;
+import { readModel } from './values.ts';
 
 const DEFAULT_PROBE_SHARE = 0.05;
 /** One request to these costs cents, or a good part of a tiny daily quota. */
 const MEDIA_MODEL = /(?:^|[-/])(?:image|imagen|banana|veo|video|omni|lyria|tts|audio|live)(?:-|$)/i;
-/** These have no call that a small probe could use. */
-const UNPROBEABLE_MODEL = /(?:^|[-/])(?:imagen|veo|lyria|live|native-audio)(?:-|$)/i;
 
 function toTarget(file: ConfigFile, name: string, project: ProjectEntry, model: string, entry: ModelEntry): Target {
   return {
@@ -43,25 +39,10 @@ function toTarget(file: ConfigFile, name: string, project: ProjectEntry, model: 
   };
 }
 
-function projectTargets(file: ConfigFile, name: string, project: ProjectEntry, complain: Complain): Target[] {
-  const models = new Set<string>();
-  return Object.entries(project.models).flatMap(([written, entry]) => {
-    const path = ['projects', name, 'models', written];
-    const model = readModel(written);
-    if (model === undefined) complain(path, `is not ${MODEL_ID}`);
-    else if (models.has(model)) complain(path, `is the same model as ${model}, which is listed already`);
-    else if (entry.fallback === model) complain([...path, 'fallback'], 'must be another model');
-    else if (entry.probe && UNPROBEABLE_MODEL.test(model)) {
-      complain(
-        [...path, 'probe'],
-        'cannot be true: this model has no small request. It gets the free key and model check',
-      );
-    } else {
-      models.add(model);
-      return [toTarget(file, name, project, model, entry)];
-    }
-    return [];
-  });
+function projectTargets(file: ConfigFile, name: string, project: ProjectEntry): Target[] {
+  return Object.entries(project.models).map(([written, entry]) =>
+    toTarget(file, name, project, readModel(written) ?? written, entry),
+  );
 }
 
 /** Spreads the projects that share a model evenly over a cycle of probes, and likewise the models of a project. */
@@ -75,21 +56,13 @@ function withPhases(targets: Target[]): Target[] {
   return targets;
 }
 
-/** Fills in the defaults, and checks what depends on more than one key. */
-export function resolveConfig(file: ConfigFile, complain: Complain): Config {
-  const byVariable = new Map<string, string>();
+/** Fills in the defaults of a config that has been checked. */
+export function resolveConfig(file: ConfigFile): Config {
   const projects = Object.entries(file.projects);
   const targets = projects.flatMap(([name, project]) => {
-    const variable = variableFor(KEY_PREFIX, name);
-    const twin = byVariable.get(variable);
-    byVariable.set(variable, name);
-    if (!readLabel(name))
-      complain(['projects', name], 'is not a name of up to 64 letters, digits, spaces, dots, dashes or underscores');
-    else if (twin)
-      complain(['projects', name], `would share the variable ${variable} with the project ${twin}; rename one`);
-    const own = projectTargets(file, name, project, complain);
+    const own = projectTargets(file, name, project);
     return projects.length === 1 && !project.apiKeyEnv
-      ? own.map((target) => ({ ...target, keyNames: [variable, KEY_PREFIX] }))
+      ? own.map((target) => ({ ...target, keyNames: [variableFor(KEY_PREFIX, name), KEY_PREFIX] }))
       : own;
   });
   const settings = {

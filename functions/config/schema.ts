@@ -28,21 +28,24 @@ function unknownKeyMessage(key: string, known: string[]): string {
   return `is not a known key${meant ? `; did you mean ${meant}?` : '.'} Accepted here: ${known.join(', ')}`;
 }
 
-function isMapping(input: unknown): input is Record<string, unknown> {
+export function isMapping(input: unknown): input is Record<string, unknown> {
   return typeof input === 'object' && input !== null && !Array.isArray(input);
 }
 
 /** A mapping with fixed keys. Keys that start with `x-` or `.` are left for YAML anchors. */
 export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const known = Object.keys(shape);
-  const checkKeys = (input: unknown, context: z.RefinementCtx): unknown => {
+  const object = z.object(shape, { error: `must be a mapping, with keys among ${known.join(', ')}` });
+  // In one step, since an unknown key that was found in an earlier step would keep the values from being checked.
+  return z.unknown().transform((input, context) => {
     for (const key of isMapping(input) ? Object.keys(input) : []) {
       if (known.includes(key) || /^(x-|\.)/.test(key)) continue;
       context.addIssue({ code: 'custom', path: [key], message: unknownKeyMessage(key, known) });
     }
-    return input || {};
-  };
-  return z.preprocess(checkKeys, z.object(shape, { error: `must be a mapping, with keys among ${known.join(', ')}` }));
+    const { data, error } = object.safeParse(input || {});
+    for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
+    return data ?? z.NEVER;
+  });
 }
 
 function named<T>(entry: z.ZodType<T>, example: string): z.ZodType<Record<string, T>> {

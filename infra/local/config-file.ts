@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
+import { unique } from '../../functions/common/lists.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { MOST_CONFIG_BYTES, parseConfig } from '../../functions/config/parse.ts';
+import { listed } from '../../functions/slack/text.ts';
 import { type Config, NO_CHANNEL } from '../../functions/targets/fleet.ts';
 import { readText } from './files.ts';
 
@@ -22,9 +24,9 @@ export function loadConfig(path: string | undefined): Config {
 
 /** Alerts that have nowhere to go would be lost without a word. */
 export function requireChannels({ targets }: Config): void {
-  const homeless = targets.find(({ channel }) => channel === NO_CHANNEL);
-  if (homeless)
+  const homeless = unique(targets.filter(({ channel }) => channel === NO_CHANNEL).map(({ project }) => project));
+  if (homeless.length > 0)
     throw new UsageError(
-      `The project ${homeless.project} has no Slack channel. Set slack.channel in the config, to an ID such as C0123456789.`,
+      `No Slack channel is set for ${listed(homeless, 10)}. Set slack.channel in the config, to an ID such as C0123456789.`,
     );
 }

@@ -5,6 +5,14 @@ const parse = (text) => parseConfig(text, 'my.yaml');
 const withModel = (lines, top = '') =>
   `${top}projects:\n  shop:\n    models:\n      gemini-3.8-flash:\n${lines.map((line) => `        ${line}\n`).join('')}`;
 
+function errorsOf(text) {
+  try {
+    return parse(text) && [];
+  } catch (error) {
+    return error.message.split('\n');
+  }
+}
+
 describe('a config', () => {
   it.each(['10000', '10,000', '"10 000"', '10_000', '10K', '1e4'])('reads rpd: %s', (typed) => {
     expect(parse(withModel([`rpd: ${typed}`])).targets[0].rpd).toBe(10_000);
@@ -42,6 +50,39 @@ describe('a config', () => {
     ['', /projects must list at least one/],
   ])('is refused with file, line, key and what is accepted (%#)', (text, message) => {
     expect(() => parse(text)).toThrow(message);
+  });
+
+  it('has all its errors told in one run, in the order of their lines', () => {
+    const text = [
+      'timzone: UTC',
+      'projects:',
+      '  a-b:',
+      '    notfy: page',
+      '    models:',
+      '      one: { rpd: lots, fallback: one }',
+      '      two: { rpd: 5, rpd: 6 }',
+      '  a_b:',
+      '    models:',
+      '      veo-3: { rpd: 5, probe: yes, rpm: 0 }',
+      'probeBudget: 5',
+    ].join('\n');
+    expect(errorsOf(text).map((line) => /^my.yaml:(\d+: )(?:\S+\.)?(\S+)/.exec(line).slice(1).join(''))).toEqual([
+      '1: timzone',
+      '4: notfy',
+      '6: rpd',
+      '6: fallback',
+      '7: rpd',
+      '8: a_b',
+      '10: rpm',
+      '10: probe',
+      '11: probeBudget',
+    ]);
+  });
+
+  it('does not let one error in an anchor crowd out another', () => {
+    const uses = Array.from({ length: 150 }, (_, n) => `  p${n}: *m\n`).join('');
+    const errors = errorsOf(`x-m: &m { models: { a: { rpd: lots } } }\nprojects:\n${uses}timezone: Berlin`);
+    expect(errors.slice(-2)).toEqual([expect.stringContaining('my.yaml:153: timezone'), '…and 51 more.']);
   });
 
   it('does not repeat a key that was pasted into it', () => {
