@@ -1,4 +1,4 @@
-import { unique } from '../common/lists.ts';
+import { chunks, unique } from '../common/lists.ts';
 import { clip } from '../common/redact.ts';
 import { DAY, MINUTE } from '../common/time.ts';
 import type { Mute } from '../incidents/model.ts';
@@ -45,10 +45,15 @@ async function revisit(context: Context, targets: Target[], unmuting = false): P
 }
 
 async function store(context: Context, scopes: Scope[], mute: Mute): Promise<void> {
-  for (const scope of scopes) await (await context.store.mutes.open(scope)).change(() => ({ value: mute }));
+  // "all" can be thousands of projects.
+  for (const some of chunks(scopes, 25))
+    await Promise.all(
+      some.map(async (scope) => (await context.store.mutes.open(scope)).change(() => ({ value: mute }))),
+    );
 }
 
 function kindNamed(matches: Target[], name: string): 'project' | 'target' | 'model' | undefined {
+  if (/^all$/i.test(name)) return 'project';
   if (name !== '' && matchProject(matches, name) !== undefined) return 'project';
   if (matches.length === 1) return 'target';
   return isOneModel(matches, name) ? 'model' : undefined;
@@ -70,7 +75,8 @@ export async function mute(context: Context, text: string, by: string): Promise<
   const muted = { by, until: context.now() + durationMs, reason: clip(reason, REASON_LENGTH) };
   await store(context, scopes, muted);
   await revisit(context, matches);
-  return muteMessage(subjectOf(scopes[0] as Scope), muted, config.timezone);
+  const subject = kind === 'project' && scopes.length > 1 ? 'every project' : subjectOf(scopes[0] as Scope);
+  return muteMessage(subject, muted, config.timezone);
 }
 
 export async function unmute(context: Context, name: string): Promise<Message> {
