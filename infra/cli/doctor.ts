@@ -1,6 +1,7 @@
 import { counted } from '../../functions/slack/text.ts';
 import { print, printJson, wrapped } from '../local/terminal.ts';
 import { type Checkup, passed, skipped } from './doctor/checkup.ts';
+import { examineFallbacks } from './doctor/fallbacks.ts';
 import { examineGemini } from './doctor/gemini.ts';
 import { examineSlack } from './doctor/slack.ts';
 import { EXIT } from './exit.ts';
@@ -16,6 +17,7 @@ export async function doctor(options: Options & { deployed?: boolean; testAlert?
   const fleet = loadFleet(options);
   const parts = await Promise.all([
     passed('Config', `${counted(fleet.targets.length, 'target')}.`),
+    examineFallbacks(fleet),
     examineGemini(fleet),
     examineSlack(fleet, options.testAlert ?? false),
     options.deployed

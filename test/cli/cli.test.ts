@@ -166,3 +166,16 @@ it('doctor gives the fix for each failure, spending no quota', async ({ desk }) 
   await desk.run(['doctor', '--test-alert']);
   expect(world.slack.messages).toMatchObject([{ channel: 'C0MAIN', text: expect.stringContaining('test') }]);
 });
+
+it('doctor fails a fallback that is not one of the project’s models, though the config loads', async ({ desk }) => {
+  const models = { [FLASH]: { ...PAID, fallback: 'gemini-4-neon' }, [LITE]: { ...PAID, fallback: FLASH } };
+  await desk.connect({ shop: { models }, other: { models: { 'gemini-4-neon': PAID } } });
+  const { code, out } = await desk.run(['doctor', '--json']);
+  expect([code, (await desk.run(['plan'])).code]).toEqual([1, 0]);
+  expect(JSON.parse(out).filter(({ result }) => result === 'failed')).toMatchObject([
+    {
+      check: `Fallback of shop/${FLASH}`,
+      fix: `Add gemini-4-neon under projects.shop.models, or change fallback to one of: ${LITE}.`,
+    },
+  ]);
+});
