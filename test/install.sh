@@ -9,9 +9,10 @@ trap 'rm -rf "$scratch"' EXIT
 pinned() { node -p "'$1@' + require('$root/package.json').devDependencies['$1']"; }
 
 use() {
-  echo "== Installing from $1"
+  echo "== Installing from $1 with npm $(npm --version)"
   cd "$(mktemp -d -p "$scratch")"
   echo '{ "private": true }' > package.json
+  echo 'allow-git=root' >> .npmrc
   npm install --prefer-offline --loglevel=error "$1"
   npx quota-canary demo | grep '3 faults, 3 alerts'
   npm install --prefer-offline --loglevel=error "$(pinned aws-cdk-lib)" "$(pinned constructs)"

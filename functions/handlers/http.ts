@@ -4,7 +4,7 @@ import { host } from './host.ts';
 
 /** Slack allows 3 s, cold start included, so its requests skip the router and the web classes that it would load. */
 export async function handler(event: Extract<LambdaEvent, { rawPath: string }>): Promise<APIGatewayProxyResult> {
-  if (event.rawPath !== '/slack' || event.requestContext.http.method !== 'POST')
+  if (!/^\/+slack$/.test(event.rawPath) || event.requestContext.http.method !== 'POST')
     return (await import('./routes.ts')).route(event);
   const body = Buffer.from(event.body ?? '', event.isBase64Encoded ? 'base64' : 'utf8');
   const { status, json } = await slackRoute(host, { headers: event.headers, body });

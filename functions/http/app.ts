@@ -2,6 +2,7 @@ import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { Hono } from 'hono/tiny';
+import { getPath } from 'hono/utils/url';
 import { gateRoute } from './gate.ts';
 import { healthRoute } from './health.ts';
 import type { Host } from './host.ts';
@@ -15,7 +16,8 @@ function send(c: Context, { status, json }: RouteResult): Response {
 
 /** The routes, the same on both hosts. */
 export function createApp(host: Host): Hono {
-  const app = new Hono();
+  // Lambda's own form of the address ends in a slash, so a path that is added to it starts with two.
+  const app = new Hono({ getPath: (request) => getPath(request).replace(/^\/+/, '/') });
   app.use(bodyLimit({ maxSize: MOST_BODY_BYTES, onError: (c) => send(c, TOO_LARGE) }));
   app.post('/slack', async (c) =>
     send(c, await slackRoute(host, { headers: c.req.header(), body: Buffer.from(await c.req.arrayBuffer()) })),

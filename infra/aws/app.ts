@@ -1,22 +1,18 @@
-import { fileURLToPath } from 'node:url';
-import { Annotations, App, CfnOutput, Stack } from 'aws-cdk-lib';
+import { App, CfnOutput, Stack } from 'aws-cdk-lib';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { CONFIG_NAME, findConfig, loadConfig } from '../local/config-file.ts';
 import { QuotaCanary } from './quota-canary.ts';
 
-const EXAMPLE = fileURLToPath(new URL('../../quota-canary.example.yaml', import.meta.url));
-
 function define(app: App): void {
-  const own = findConfig(app.node.tryGetContext('config'));
-  const config = own ?? EXAMPLE;
+  // An empty value is what "-c config=$UNSET" gives.
+  const config = findConfig(app.node.tryGetContext('config') || undefined);
+  if (!config)
+    throw new UsageError(
+      `There is no ${CONFIG_NAME} here, so there is no stack to deploy or destroy. Name your config with "-c config=FILE", or write one with "npx quota-canary init".`,
+    );
   const stack = new Stack(app, loadConfig(config).stackName, {
     description: 'Watches Gemini API quotas, and alerts in Slack.',
   });
-  if (!own)
-    Annotations.of(stack).addWarningV2(
-      'quota-canary:example',
-      `There is no ${CONFIG_NAME} here, so this stack has the example config. Run "npx quota-canary init" before you deploy.`,
-    );
   const canary = new QuotaCanary(stack, 'Monitor', { config });
   const outputs = {
     Url: canary.url,

@@ -1,4 +1,4 @@
-import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { Duration, Fn, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type CfnTable, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { PolicyDocument, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { FunctionUrlAuthType, type Function as Lambda } from 'aws-cdk-lib/aws-lambda';
@@ -43,7 +43,7 @@ function concurrencyFor({ targets }: Config): Record<'probe' | 'work', number> {
 export class QuotaCanary extends Construct {
   readonly config: Config;
   readonly table: Table;
-  /** For the Slack app, and for applications. */
+  /** For the Slack app, and for applications. It has no slash at its end, so a path can be added. */
   readonly url: string;
   /** Hears when the monitor itself is in trouble. */
   readonly alarmTopic: Topic;
@@ -94,7 +94,8 @@ export class QuotaCanary extends Construct {
     this.#everyMinute(functions.tick.lambda);
 
     // Slack cannot sign AWS requests. Each route checks a signature or a token of its own.
-    this.url = functions.http.lambda.addFunctionUrl({ authType: FunctionUrlAuthType.NONE }).url;
+    const { url } = functions.http.lambda.addFunctionUrl({ authType: FunctionUrlAuthType.NONE });
+    this.url = `https://${Fn.select(2, Fn.split('/', url))}`;
     const deployment: Deployment = { table: this.table.tableName, url: this.url };
     new StringParameter(this, 'Deployment', {
       parameterName: deploymentPath(config.stackName),

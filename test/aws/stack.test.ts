@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
@@ -84,6 +84,12 @@ describe('the stack', () => {
     ]);
     expect(may('dynamodb', 'PutItem', { TableName: 'QuotaCanaryTable', Item: { pk: { S: 'target' } } })).toBe(false);
     expect(JSON.stringify(template)).not.toContain('sandbox-');
+  });
+
+  it('gives its address with no slash at the end', () => {
+    const [{ id }] = all('Lambda::Url');
+    const host = { 'Fn::Select': [2, { 'Fn::Split': ['/', { 'Fn::GetAtt': [id, 'FunctionUrl'] }] }] };
+    expect(template.Outputs.Url.Value).toEqual({ 'Fn::Join': ['', ['https://', host]] });
   });
 
   it('passes cdk-nag in a user’s own app', async () => {
@@ -173,6 +179,9 @@ it('the synthesised bundles go from tick to alert to slash command, within their
   expect((await request('POST', '/v1/observations', bearer, seen)).statusCode).toBe(202);
   expect(JSON.parse((await request('GET', `/v1/gate/shop/${LITE}?client=a`, bearer)).body).state).toBe('paused');
   expect((await request('GET', '/healthz')).statusCode).toBe(200);
+  expect((await request('GET', `//v1/gate/shop/${LITE}`, bearer)).statusCode).toBe(200);
+  expect((await request('POST', '//v1/observations', bearer, seen)).statusCode).toBe(202);
+  expect((await request('POST', '//slack', {}, 'unsigned')).statusCode).toBe(401);
   expect((await lambdas.work.invoke({ Records: [{ messageId: 'bad', body: '?' }] })).result).toEqual({
     batchItemFailures: [{ itemIdentifier: 'bad' }],
   });
@@ -187,4 +196,12 @@ it('the synthesised bundles go from tick to alert to slash command, within their
 it('synth refuses a bad config', async () => {
   desk.write('quota-canary.yaml', 'projects: { shop: { models: { a: { rdp: 5 } } } }');
   await expect(synth('dist/cdk/app.js')).rejects.toThrow('did you mean rpd?');
+});
+
+it('synth refuses to go on with no config', async () => {
+  rmSync(join(desk.folder, 'quota-canary.yaml'));
+  await expect(synth('dist/cdk/app.js')).rejects.toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('-c config=FILE'),
+  });
 });

@@ -32,7 +32,7 @@ describe('run', () => {
     expect(JSON.stringify(world.slack.messages[0].blocks)).toContain(`<!date^${quotaDay(Date.now()).until / 1000}^`);
     expect(words(world.slack.messages[0])).toContain('200 → 400 → 600 → 800 requests a minute');
     expect(first.out).toContain('Slack needs a tunnel');
-    expect((await fetch(`${first.url}/healthz`)).status).toBe(200);
+    for (const path of ['/healthz', '//healthz']) expect((await fetch(first.url + path)).status).toBe(200);
 
     expect(await desk.run(['run', '--port', '0'])).toMatchObject({
       code: 2,
