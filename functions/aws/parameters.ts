@@ -1,7 +1,7 @@
 /** Secrets are filed by who may read them, so that a function can be granted one folder. */
 export type Folder = 'gemini' | 'slack' | 'inbound';
 
-function folderOf(variable: string): Folder {
+export function folderOf(variable: string): Folder {
   if (variable === 'SLACK_BOT_TOKEN') return 'slack';
   return variable === 'SLACK_SIGNING_SECRET' || variable.startsWith('QUOTA_CANARY_TOKEN_') ? 'inbound' : 'gemini';
 }

@@ -1,32 +1,34 @@
-import { GetParametersCommand, type Parameter, type SSMClient } from '@aws-sdk/client-ssm';
-import { chunks, unique } from '../common/lists.ts';
+import type { SSMClient } from '@aws-sdk/client-ssm';
+import { unique } from '../common/lists.ts';
 import { MINUTE } from '../common/time.ts';
-import { secretPath } from './parameters.ts';
+import { PackCache } from './pack-cache.ts';
+import { PACKED_FOLDERS } from './packs.ts';
+import { type Folder, folderOf, secretPath } from './parameters.ts';
+import { readParameters, stampOf } from './read-parameters.ts';
 
 interface Cached {
   value: string | undefined;
-  /** Changes with every write, and when a parameter is deleted and made again. */
   stamp: string;
   checkedAt: number;
 }
 
 const CACHED_MS = MINUTE;
-const NAMES_PER_CALL = 10;
 
-function stampOf(parameter: Parameter | undefined): string {
-  return `${parameter?.Version} ${parameter?.LastModifiedDate?.getTime()}`;
-}
-
+/** A secret comes from its pack if it is in one, and otherwise from its own parameter. */
 export class SsmSecrets {
   readonly #client: SSMClient;
   readonly #stackName: string;
   readonly #now: () => number;
+  readonly #usesPacks: () => boolean;
+  readonly #packs: Map<Folder, PackCache>;
   readonly #cache = new Map<string, Cached>();
 
-  constructor(client: SSMClient, stackName: string, now: () => number) {
+  constructor(client: SSMClient, stackName: string, now: () => number, usesPacks = (): boolean => false) {
     this.#client = client;
     this.#stackName = stackName;
     this.#now = now;
+    this.#usesPacks = usesPacks;
+    this.#packs = new Map(PACKED_FOLDERS.map((folder) => [folder, new PackCache(client, stackName, folder)]));
   }
 
   async get(variable: string): Promise<string | undefined> {
@@ -35,32 +37,39 @@ export class SsmSecrets {
       await this.load([variable]);
     } catch (error) {
       // While SSM fails, the last value is far more likely right than not.
-      if (!this.#cache.has(path)) throw error;
+      if (this.#packed(variable) === undefined && !this.#cache.has(path)) throw error;
     }
-    return this.#cache.get(path)?.value;
+    const packed = this.#packed(variable);
+    return packed === undefined ? this.#cache.get(path)?.value : (packed ?? undefined);
   }
 
   /** Refreshes several at once, since SSM allows few calls a second. */
   async load(variables: string[]): Promise<void> {
+    await Promise.all(variables.map((variable) => this.#packsFor(variable)?.refresh(this.#now())));
+    await this.#loadOwn(unique(variables).filter((variable) => this.#packed(variable) === undefined));
+  }
+
+  #packsFor(variable: string): PackCache | undefined {
+    // Slack allows 3 s, so its requests wait for neither the config nor the packs.
+    return variable.startsWith('SLACK_') || !this.#usesPacks() ? undefined : this.#packs.get(folderOf(variable));
+  }
+
+  #packed(variable: string): string | null | undefined {
+    return this.#packsFor(variable)?.lookUp(variable);
+  }
+
+  async #loadOwn(variables: string[]): Promise<void> {
     const checkedAt = this.#now();
-    const paths = unique(variables).map((variable) => secretPath(this.#stackName, variable));
+    const paths = variables.map((variable) => secretPath(this.#stackName, variable));
     const stale = paths.filter((path) => checkedAt - (this.#cache.get(path)?.checkedAt ?? 0) >= CACHED_MS);
     // Reading a version is free and decrypting is charged, so only what has changed is decrypted.
     const cached = stale.filter((path) => this.#cache.has(path));
-    const versions = await this.#read(cached, false);
+    const versions = await readParameters(this.#client, cached, false);
     const changed = stale.filter((path) => this.#cache.get(path)?.stamp !== stampOf(versions.get(path)));
-    const values = await this.#read(changed, true);
+    const values = await readParameters(this.#client, changed, true);
     for (const path of stale) {
       const fresh = { value: values.get(path)?.Value, stamp: stampOf(values.get(path)) };
       this.#cache.set(path, { ...(changed.includes(path) ? fresh : (this.#cache.get(path) ?? fresh)), checkedAt });
     }
-  }
-
-  async #read(paths: string[], decrypt: boolean): Promise<Map<string | undefined, Parameter>> {
-    const calls = chunks(paths, NAMES_PER_CALL).map(
-      (names) => new GetParametersCommand({ Names: names, WithDecryption: decrypt }),
-    );
-    const replies = await Promise.all(calls.map((call) => this.#client.send(call)));
-    return new Map(replies.flatMap((reply) => reply.Parameters ?? []).map((parameter) => [parameter.Name, parameter]));
   }
 }

@@ -4,6 +4,7 @@ import { SSMClient } from '@aws-sdk/client-ssm';
 import { BOUNDED } from '../aws/client-config.ts';
 import { CONFIG_FILE, type Environment } from '../aws/environment.ts';
 import { embeddedMetric } from '../aws/metrics.ts';
+import { usesPacks } from '../aws/packs.ts';
 import { DelayQueue } from '../aws/queue.ts';
 import { SsmSecrets } from '../aws/secrets.ts';
 import { iso } from '../common/time.ts';
@@ -19,7 +20,8 @@ export function now(): number {
   return Date.now();
 }
 
-export const secrets = new SsmSecrets(new SSMClient(BOUNDED), environment.STACK_NAME, now);
+export const ssm = new SSMClient(BOUNDED);
+export const secrets = new SsmSecrets(ssm, environment.STACK_NAME, now, () => usesPacks(fleet().config));
 
 const sqs = new SQSClient(BOUNDED);
 const lanes = {

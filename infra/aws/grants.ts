@@ -3,12 +3,14 @@ import type { Table } from 'aws-cdk-lib/aws-dynamodb';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
+import { PACKED_FOLDERS, packsPath, usesPacks } from '../../functions/aws/packs.ts';
 import { type Folder, folderPath } from '../../functions/aws/parameters.ts';
 import { DUE_INDEX } from '../../functions/store/layout.ts';
+import type { Config } from '../../functions/targets/fleet.ts';
 import type { MonitorFunction, Part } from './monitor-function.ts';
 
 interface Resources {
-  stackName: string;
+  config: Config;
   table: Table;
   queues: Record<'probe' | 'work', Queue>;
   pageTopic: Topic;
@@ -21,8 +23,9 @@ function allow(actions: string[], resources: string[], conditions?: Record<strin
 /** Each function gets the calls that it makes and no others. None can delete or scan. */
 export function grantAccess(
   functions: Record<Part, MonitorFunction>,
-  { stackName, table, queues, pageTopic }: Resources,
+  { config, table, queues, pageTopic }: Resources,
 ): void {
+  const { stackName } = config;
   const rows = (actions: string[], partitions?: string[]): PolicyStatement => {
     const only = partitions && { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': partitions } };
     return allow(
@@ -31,11 +34,16 @@ export function grantAccess(
       only,
     );
   };
-  const secrets = (...folders: Folder[]): PolicyStatement => {
-    const arnOf = (folder: Folder): string =>
-      Stack.of(table).formatArn({ service: 'ssm', resource: `parameter${folderPath(stackName, folder)}*` });
-    return allow(['ssm:GetParameters'], folders.map(arnOf));
-  };
+  const under = (path: string): string => Stack.of(table).formatArn({ service: 'ssm', resource: `parameter${path}*` });
+  const secrets = (...folders: Folder[]): PolicyStatement =>
+    allow(
+      ['ssm:GetParameters'],
+      folders.map((folder) => under(folderPath(stackName, folder))),
+    );
+  const writePacks = allow(
+    ['ssm:PutParameter'],
+    PACKED_FOLDERS.map((folder) => under(packsPath(stackName, folder))),
+  );
   const sendTo = (...to: Queue[]): PolicyStatement =>
     allow(
       ['sqs:SendMessage'],
@@ -49,6 +57,7 @@ export function grantAccess(
       rows(['GetItem', 'PutItem'], ['tick']),
       allow(['dynamodb:Query'], [`${table.tableArn}/index/${DUE_INDEX.name}`]),
       sendTo(...both),
+      ...(usesPacks(config) ? [secrets(...PACKED_FOLDERS), writePacks] : []),
     ],
     probe: [rows(readAndWrite), secrets('gemini'), sendTo(...both)],
     // It reads a project's key only to remove it from what applications report.
@@ -67,7 +76,6 @@ export function grantAccess(
   };
   for (const [part, { role }] of Object.entries(functions)) {
     for (const statement of statements[part as Part]) role.addToPrincipalPolicy(statement);
-    if (part === 'tick') continue;
     Validations.of(role).acknowledge({
       id: 'AwsSolutions-IAM5',
       reason: 'The only wildcard is a folder of this monitor’s own secrets, which has one for each project.',

@@ -82,7 +82,7 @@ export class QuotaCanary extends Construct {
       work: functionFor('work'),
       http: functionFor('http'),
     };
-    grantAccess(functions, { stackName: config.stackName, table: this.table, queues, pageTopic: this.pageTopic });
+    grantAccess(functions, { config, table: this.table, queues, pageTopic: this.pageTopic });
 
     const concurrency = concurrencyFor(config);
     for (const part of ['probe', 'work'] as const) {

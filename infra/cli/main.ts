@@ -99,7 +99,8 @@ withJson(command('doctor', 'check the config, keys, models and Slack, spending n
   .action(async (options) => (await import('./doctor.ts')).doctor(options));
 
 command('secrets', 'copy keys and tokens from the environment to SSM')
-  .option('--dry-run', 'only say what would be copied')
+  .option('--dry-run', 'only say what would be copied, without asking AWS')
+  .addOption(new Option('--prune', 'also delete the application tokens that are not set here').conflicts('dryRun'))
   .action(async (options) => (await import('./secrets.ts')).copySecrets(options));
 
 withJson(command('manifest', 'print the Slack app’s manifest, which is JSON'))

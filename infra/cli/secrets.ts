@@ -1,11 +1,13 @@
-import { PutParameterCommand } from '@aws-sdk/client-ssm';
+import { PutParameterCommand, type SSMClient } from '@aws-sdk/client-ssm';
 import { secretPath } from '../../functions/aws/parameters.ts';
+import { repack } from '../../functions/aws/repack.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
-import { listed } from '../../functions/slack/text.ts';
+import { counted, listed } from '../../functions/slack/text.ts';
 import { type Fleet, tokenName } from '../../functions/targets/fleet.ts';
 import { print } from '../local/terminal.ts';
 import { onAws, ssmClient } from './account.ts';
-import { keyFor, loadFleet, type Options, projectsOf } from './setup.ts';
+import { fromEnvironment, keyFor, loadFleet, type Options, projectsOf } from './setup.ts';
+import { deleteStored, readStored } from './stored-secrets.ts';
 
 export interface Secret {
   /** Stored under the first, whichever holds it here, so that an old value can never hide a new one. */
@@ -30,24 +32,67 @@ export function secretsOf({ config }: Fleet): Secret[] {
   return [...new Map(all.map((one) => [one.path, one])).values()];
 }
 
-export async function copySecrets(options: Options & { dryRun?: boolean }): Promise<void> {
+type SetSecret = Secret & { value: string | undefined };
+
+async function storeChanged(client: SSMClient, found: SetSecret[], stored: Map<string, unknown>): Promise<void> {
+  const changed = found.filter(({ path, value }) => stored.get(path) !== value);
+  for (const { path, value } of changed) {
+    await client.send(new PutParameterCommand({ Name: path, Value: value, Type: 'SecureString', Overwrite: true }));
+    print(`Stored ${path}`);
+  }
+  if (changed.length < found.length) print(`Already up to date: ${counted(found.length - changed.length, 'secret')}.`);
+}
+
+/** The application tokens that are in SSM and not in the environment, whether or not their project is still watched. */
+function oldTokens(paths: string[]): string[] {
+  return paths.filter((path) => {
+    const variable = path.slice(path.lastIndexOf('/') + 1);
+    return variable.startsWith(tokenName('')) && !fromEnvironment(variable);
+  });
+}
+
+async function askToDelete(): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) return false;
+  const { confirm } = await import('@inquirer/prompts');
+  const message = 'Delete them? Applications that still use them will get 401';
+  // Ctrl-C is a no.
+  return confirm({ message, default: false }).catch(() => false);
+}
+
+async function offerToDelete(client: SSMClient, paths: string[], prune: boolean): Promise<boolean> {
+  print(`These application tokens are not set here, but are still live in SSM:\n  ${paths.join('\n  ')}`);
+  const isWanted = prune || (await askToDelete());
+  if (isWanted) await deleteStored(client, paths);
+  print(
+    isWanted ? `Deleted ${counted(paths.length, 'token')}.` : 'To delete them, run "quota-canary secrets --prune".',
+  );
+  return isWanted;
+}
+
+export async function copySecrets(options: Options & { dryRun?: boolean; prune?: boolean }): Promise<void> {
+  const fleet = loadFleet(options);
   const secrets = await Promise.all(
-    secretsOf(loadFleet(options)).map(async (secret) => ({ ...secret, value: await keyFor(secret) })),
+    secretsOf(fleet).map(async (secret) => ({ ...secret, value: await keyFor(secret) })),
   );
   const unset = listed(
     secrets.filter(({ needed, value }) => needed && !value).map(({ keyNames }) => keyNames.join(' or ')),
     10,
   );
   const found = secrets.filter(({ value }) => value);
+  // With no .env at hand, --prune would take every token for an old one.
   if (found.length === 0)
     throw new UsageError(`There is nothing to copy. Set ${unset}, in the environment or in .env.`);
-  const client = ssmClient();
-  for (const { path, value } of found) {
-    const put = new PutParameterCommand({ Name: path, Value: value, Type: 'SecureString', Overwrite: true });
-    if (!options.dryRun) await onAws(() => client.send(put));
-    print(`${options.dryRun ? 'Would store' : 'Stored'} ${path}`);
-  }
   if (unset) print(`Not set here, so left as they are in SSM: ${unset}.`);
-  if (!options.dryRun)
-    print(`A stack in ${await client.config.region()} uses the new values within a minute, with no deploy.`);
+  if (options.dryRun) return print(found.map(({ path }) => `Would store ${path}`).join('\n'));
+  const client = ssmClient();
+  await onAws(async () => {
+    const stored = await readStored(client, fleet.config.stackName);
+    await storeChanged(client, found, stored);
+    // Before the question, which a rotated key must not wait for.
+    await repack(client, fleet.config);
+    const old = oldTokens([...stored.keys()]);
+    if (old.length > 0 && (await offerToDelete(client, old, options.prune ?? false)))
+      await repack(client, fleet.config);
+  });
+  print(`A stack in ${await client.config.region()} follows these changes within a minute, with no deploy.`);
 }

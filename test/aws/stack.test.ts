@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startDatabase } from '../../infra/local/database.ts';
+import { startDatabase, TABLE_NAME } from '../../infra/local/database.ts';
 import { awsEnvironment, startAws, urlEvent } from '../support/aws.ts';
 import { Desk } from '../support/cli.ts';
 import { startFunction } from '../support/function.ts';
@@ -204,4 +204,31 @@ it('synth refuses to go on with no config', async () => {
     code: 2,
     stderr: expect.stringContaining('-c config=FILE'),
   });
+});
+
+it('a large monitor’s tick packs its secrets within its role, and the public function reads the packs', async () => {
+  const names = Array.from({ length: 600 }, (_, n) => `p${n}`);
+  const projects = Object.fromEntries(names.map((name) => [name, { models: { [FLASH]: PAID } }]));
+  desk.write('quota-canary.yaml', { slack: { channel: 'C0MAIN' }, projects });
+  await synth('dist/cdk/app.js');
+  template = JSON.parse(readFileSync(join(desk.folder, 'out/quota-canary.template.json'), 'utf8'));
+  const aws = desk.keep(await startAws(desk.keep(await startDatabase()).endpoint));
+  const start = async (part) => {
+    const { Code, Environment } = lambdaOf(part);
+    const file = join(desk.folder, 'out', `asset.${Code.S3Key.replace('.zip', '')}`, 'index.mjs');
+    const variables = { ...resolved(Environment.Variables, template, aws.url), TABLE_NAME };
+    return desk.keep(await startFunction(file, { ...variables, ...awsEnvironment(aws, part) }));
+  };
+  await (await start('tick')).invoke({});
+  await (await start('http')).invoke(urlEvent('GET', `/v1/gate/p0/${FLASH}`, { authorization: 'Bearer none' }));
+  const calls = aws.calls.filter(({ service }) => service === 'ssm');
+  expect(calls.filter(({ action }) => action === 'PutParameter')).toHaveLength(4);
+  expect(calls.find(({ caller }) => caller === 'http').input.Names).toEqual(['/quota-canary/inbound/packs/index']);
+  expect(calls.filter((call) => !isAllowed(template, lambdaOf(call.caller), call))).toEqual([]);
+  const overwrite = {
+    service: 'ssm',
+    action: 'PutParameter',
+    input: { Name: '/quota-canary/gemini/GEMINI_API_KEY_P0' },
+  };
+  expect(isAllowed(template, lambdaOf('tick'), overwrite)).toBe(false);
 });

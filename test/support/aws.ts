@@ -7,7 +7,7 @@ const md5 = (text) => createHash('md5').update(text).digest('hex');
 
 /** SQS, SSM and SNS on loopback, in front of an embedded DynamoDB. It notes who made each call, by access key. */
 export async function startAws(dynamoEndpoint) {
-  const aws = { calls: [], messages: [], parameters: new Map(), published: [] };
+  const aws = { calls: [], messages: [], parameters: new Map(), published: [], denied: new Set() };
   const stored = (Name) => ({ Name, ...aws.parameters.get(Name) });
   const services = {
     SendMessageBatch({ QueueUrl, Entries }) {
@@ -25,12 +25,22 @@ export async function startAws(dynamoEndpoint) {
     GetParameters({ Names, WithDecryption }) {
       if (Names.length > 10) return json({ __type: 'ValidationException' }, 400);
       const found = Names.filter((name) => aws.parameters.has(name)).map(stored);
-      const shown = found.map((parameter) => (WithDecryption ? parameter : { ...parameter, Value: 'ciphertext' }));
+      const shown = found.map((parameter) =>
+        WithDecryption || parameter.Type === 'String' ? parameter : { ...parameter, Value: 'ciphertext' },
+      );
       return json({ Parameters: shown, InvalidParameters: Names.filter((name) => !aws.parameters.has(name)) });
     },
     GetParameter: ({ Name }) =>
       aws.parameters.has(Name) ? json({ Parameter: stored(Name) }) : json({ __type: 'ParameterNotFound' }, 400),
+    GetParametersByPath({ Path, NextToken = '0' }) {
+      const names = [...aws.parameters.keys()].filter((name) => name.slice(0, name.lastIndexOf('/')) === Path);
+      const next = Number(NextToken) + 10;
+      const Parameters = names.slice(Number(NextToken), next).map(stored);
+      return json({ Parameters, ...(next < names.length && { NextToken: String(next) }) });
+    },
+    DeleteParameters: ({ Names }) => json({ DeletedParameters: Names.filter((name) => aws.parameters.delete(name)) }),
     PutParameter({ Name, Value, Type }) {
+      if (Buffer.byteLength(Value) > 4096) return json({ __type: 'ValidationException' }, 400);
       aws.parameters.set(Name, { Value, Type, Version: (aws.parameters.get(Name)?.Version ?? 0) + 1 });
       return json({});
     },
@@ -46,6 +56,7 @@ export async function startAws(dynamoEndpoint) {
       aws.published.push(input);
       return new Response('<PublishResponse><PublishResult><MessageId>1</MessageId></PublishResult></PublishResponse>');
     }
+    if (aws.denied.has(action)) return json({ __type: 'AccessDeniedException', message: 'Not allowed.' }, 400);
     if (service !== 'dynamodb') return services[action](input);
     const headers = Object.fromEntries(
       ['authorization', 'x-amz-date', 'x-amz-target', 'content-type'].map((name) => [name, request.headers.get(name)]),

@@ -25,7 +25,7 @@ function permissionsFor({ service, action, input }) {
   if (service === 'sqs') return [{ action: 'sqs:SendMessage', resource: `arn:${input.QueueUrl.split('/').at(-1)}` }];
   if (service === 'sns') return [{ action: `sns:${action}`, resource: input.TopicArn }];
   if (service === 'ssm')
-    return input.Names.map((name) => ({
+    return (input.Names ?? [input.Name]).map((name) => ({
       action: `ssm:${action}`,
       resource: `arn:aws:ssm:us-east-1:123456789012:parameter${name}`,
     }));
