@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { redact } from '../../functions/common/redact.ts';
 import { messageOf, UsageError } from '../../functions/common/usage-error.ts';
+import { DataFault } from '../local/data-fault.ts';
 import { EXIT } from './exit.ts';
 
 // Each command is imported only when it runs, so that `explain` never loads the AWS SDK.
@@ -16,6 +17,12 @@ function wholeNumber(least: number, most: number): (text: string) => number {
 
 function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Ends the process, since a database that has failed cannot be closed. */
+function fail(error: unknown): void {
+  const isUsage = error instanceof UsageError || (error instanceof DataFault && error.kind === 'unusable');
+  process.stderr.write(`${redact(messageOf(error))}\n`, () => process.exit(isUsage ? EXIT.usage : EXIT.broken));
 }
 
 const program = new Command('quota-canary')
@@ -130,16 +137,16 @@ reading(command('export', 'write the stored probes or incidents to standard outp
 // The pinned SDK supports Node 20; its notice about later releases is nothing that a user can act on.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 // A reader such as `head` may leave early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT.broken),
-);
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') process.exit();
+  else fail(new Error(`Cannot write the output: ${error.message}`));
+});
+// A log on a disk that has filled must not end the monitor before it has told Slack.
+process.stderr.on('error', () => undefined);
 
 try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
-  else {
-    process.stderr.write(`${redact(messageOf(error))}\n`);
-    process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.broken;
-  }
+  else fail(error);
 }

@@ -7,12 +7,15 @@ import { counted, listed, localTime } from '../../functions/slack/text.ts';
 import { SlackChat } from '../../functions/slack/web.io.ts';
 import type { Fleet } from '../../functions/targets/fleet.ts';
 import { requireChannels } from '../local/config-file.ts';
-import { openDataFolder } from '../local/data-folder.ts';
+import { DataFault } from '../local/data-fault.ts';
+import { withDataFolder } from '../local/data-folder.ts';
+import type { Database } from '../local/database.ts';
 import { keepExpiring } from '../local/expiry.ts';
 import { startMonitor } from '../local/monitor.ts';
 import { localZone, print, remark } from '../local/terminal.ts';
 import { terminalChat } from '../local/terminal-chat.ts';
 import { fromEnvironment, keyFor, loadFleet, missingKey, type Options, projectsOf, slackApiUrl } from './setup.ts';
+import { tellFault } from './tell-fault.ts';
 
 export type RunOptions = Options & { data: string; port: number };
 
@@ -52,12 +55,8 @@ function log(event: LogEvent): void {
   if (line) remark(`${localTime(Date.now(), localZone())}  ${line}`);
 }
 
-export async function run(options: RunOptions): Promise<void> {
-  const fleet = loadFleet(options);
-  const chat = chatFor(fleet);
-  const warnings = await missingKeys(fleet);
+async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunOptions): Promise<void> {
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
-  const database = await openDataFolder(options.data, 'run');
   const stopExpiring = keepExpiring(database.client, (error) =>
     log({ event: 'failure', what: 'deleting old data', error }),
   );
@@ -78,11 +77,27 @@ export async function run(options: RunOptions): Promise<void> {
       chat instanceof SlackChat ? 'Alerts go to Slack.' : 'SLACK_BOT_TOKEN is not set, so alerts go to this terminal.',
     );
     print('For /quota and buttons, Slack needs a tunnel to reach that address, and SLACK_SIGNING_SECRET must be set.');
-    for (const warning of warnings) remark(warning);
     await stopped;
     await monitor.close();
   } finally {
     await stopExpiring();
-    await database.close();
+  }
+}
+
+export async function run(options: RunOptions): Promise<void> {
+  const fleet = loadFleet(options);
+  const chat = chatFor(fleet);
+  for (const warning of await missingKeys(fleet)) remark(warning);
+  const tell = async (fault: DataFault): Promise<void> => {
+    if (chat instanceof SlackChat) await tellFault(chat, fleet.config, options.data, fault);
+  };
+  try {
+    await withDataFolder(options.data, 'run', async (database, loss) => {
+      if (loss) remark(loss.message);
+      await Promise.all([watch(fleet, chat, database, options), loss && tell(loss)]);
+    });
+  } catch (error) {
+    if (error instanceof DataFault) await tell(error);
+    throw error;
   }
 }

@@ -2,7 +2,8 @@ import { DynamoTable, dynamoClient } from '../../functions/store/dynamo.ts';
 import { openStore, type Store } from '../../functions/store/store.ts';
 import type { Fleet } from '../../functions/targets/fleet.ts';
 import type { Reader } from '../../functions/targets/read.io.ts';
-import { openDataFolder } from '../local/data-folder.ts';
+import { withDataFolder } from '../local/data-folder.ts';
+import { remark } from '../local/terminal.ts';
 import { onAws, readDeployment } from './account.ts';
 import { network, type Options } from './setup.ts';
 
@@ -26,10 +27,8 @@ export async function reading<T>(
   if (options.deployed || options.table) {
     return onAws(async () => from(awsStore(options.table ?? (await readDeployment(fleet.config.stackName)).table)));
   }
-  const database = await openDataFolder(options.data, 'read');
-  try {
-    return await from(openStore(database.table, network.now));
-  } finally {
-    await database.close();
-  }
+  return withDataFolder(options.data, 'read', (database, loss) => {
+    if (loss) remark(loss.message);
+    return from(openStore(database.table, network.now));
+  });
 }

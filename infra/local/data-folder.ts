@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Level } from 'level';
 import { dig } from '../../functions/common/json.ts';
-import { messageOf, UsageError } from '../../functions/common/usage-error.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
+import { type DataFault, damaged, dataFault, watchForFault } from './data-fault.ts';
 import { connect, type Database, startDatabase } from './database.ts';
+import { checkTable, tablePath } from './table-files.ts';
 
 interface Holder {
   role: 'run' | 'read';
@@ -12,7 +14,11 @@ interface Holder {
   endpoint: string;
 }
 
+/** Work on the data, which is told of any records that were lost. */
+type Work<T> = (database: Database, loss: DataFault | undefined) => Promise<T>;
+
 const POLL_MS = 100;
+const HOLDER_FILE = 'holder.json';
 const LONGEST_WAIT_MS = 30_000;
 
 /** The operating system holds LevelDB's lock, so even `kill -9` leaves none behind. */
@@ -24,7 +30,13 @@ async function tryLock(folder: string): Promise<Level | undefined> {
     return lock;
   } catch (error) {
     if (dig(error, 'cause', 'code') === 'LEVEL_LOCKED') return undefined;
-    throw new UsageError(`Cannot use ${folder} as the data folder: ${messageOf(dig(error, 'cause') ?? error)}`);
+    const fault = dataFault(folder, error);
+    if (fault.kind !== 'damaged') throw fault;
+    throw damaged(
+      folder,
+      'its lock cannot be opened',
+      `Delete ${resolve(folder, 'lock')}, which holds no data, and try again.`,
+    );
   }
 }
 
@@ -39,28 +51,52 @@ function readHolder(file: string): Holder | undefined {
   }
 }
 
-/** Opens the data in `folder`. A reader joins a `run` that holds it; a second `run` is refused. */
-export async function openDataFolder(folder: string, role: Holder['role']): Promise<Database> {
-  if (role === 'read' && !existsSync(join(folder, 'table'))) {
+async function openTable(folder: string, role: Holder['role']): Promise<Parameters<Work<unknown>>> {
+  try {
+    const loss = await checkTable(folder);
+    const database = await startDatabase(tablePath(folder));
+    writeFileSync(join(folder, HOLDER_FILE), JSON.stringify({ role, pid: process.pid, endpoint: database.endpoint }));
+    return [database, loss];
+  } catch (error) {
+    throw dataFault(folder, error);
+  }
+}
+
+async function hold<T>(folder: string, role: Holder['role'], lock: Level, work: Work<T>): Promise<T> {
+  const [database, loss] = await openTable(folder, role);
+  try {
+    return await work(database, loss);
+  } finally {
+    rmSync(join(folder, HOLDER_FILE), { force: true });
+    await database.close();
+    await lock.close();
+  }
+}
+
+/**
+ * Does `work` on the data in `folder`. A reader joins a `run` that holds it; a second `run` is refused. After a
+ * `DataFault` the work may never end, so the process must.
+ */
+export async function withDataFolder<T>(folder: string, role: Holder['role'], work: Work<T>): Promise<T> {
+  if (role === 'read' && !existsSync(tablePath(folder))) {
     throw new UsageError(
       `${folder} holds no data. Start "quota-canary run", name its folder with --data, or read AWS with --deployed.`,
     );
   }
-  const holderFile = join(folder, 'holder.json');
   for (let waitedMs = 0; waitedMs < LONGEST_WAIT_MS; waitedMs += POLL_MS) {
     const lock = await tryLock(folder);
     if (lock) {
-      const database = await startDatabase(join(folder, 'table'));
-      writeFileSync(holderFile, JSON.stringify({ role, pid: process.pid, endpoint: database.endpoint }));
-      const close = async (): Promise<void> => {
-        rmSync(holderFile, { force: true });
-        await database.close();
-        await lock.close();
-      };
-      return { ...database, close };
+      const { failed, stop } = watchForFault(folder);
+      const result = await Promise.race([hold(folder, role, lock, work), failed]);
+      // After a fault the watch stays, since other requests will meet it too while Slack is being told.
+      stop();
+      return result;
     }
-    const holder = readHolder(holderFile);
-    if (holder?.role === 'run' && role === 'read') return connect(holder.endpoint);
+    const holder = readHolder(join(folder, HOLDER_FILE));
+    if (holder?.role === 'run' && role === 'read') {
+      const database = connect(holder.endpoint);
+      return work(database, undefined).finally(database.close);
+    }
     if (holder?.role === 'run')
       throw new UsageError(
         `${folder} is in use: quota-canary is already running on it, as process ${holder.pid}. Stop that, or choose another folder with --data.`,

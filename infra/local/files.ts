@@ -6,6 +6,9 @@ const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file or folder',
   EISDIR: 'it is a folder',
   EACCES: 'permission is denied',
+  ENOSPC: 'the disk is full',
+  EROFS: 'the disk is read-only',
+  ENOTDIR: 'part of that path is a file, not a folder',
 };
 
 /** UTF-8, or whatever a byte-order mark says. */

@@ -18,7 +18,9 @@ export const CLEAN_ENV = { PATH: process.env.PATH, TZ: 'UTC', NO_COLOR: '1', AWS
 /** A folder of its own in which to run the built command, and whatever must be closed afterwards. */
 export class Desk {
   folder = mkdtempSync(join(tmpdir(), 'quota-canary-'));
-  env = { ...CLEAN_ENV, HOME: this.folder };
+  env = { ...CLEAN_ENV, HOME: this.folder, TMPDIR: this.folder };
+  /** The largest file that a command may write, in blocks of 512 bytes. It stands in for a full disk. */
+  fileLimit;
   #closers = [];
 
   write(name, content) {
@@ -29,7 +31,9 @@ export class Desk {
   }
 
   start(args, input = '', script = CLI) {
-    const child = spawn(process.execPath, [script, ...args], { cwd: this.folder, env: this.env });
+    const limited = this.fileLimit === undefined ? [] : ['sh', '-c', `ulimit -f ${this.fileLimit}; exec "$@"`, 'sh'];
+    const [command, ...rest] = [...limited, process.execPath, script, ...args];
+    const child = spawn(command, rest, { cwd: this.folder, env: this.env });
     const run = { child, out: '', err: '' };
     child.stdout.setEncoding('utf8').on('data', (text) => {
       run.out += text;
