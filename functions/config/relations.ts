@@ -31,7 +31,8 @@ function* modelFaults(name: string, project: unknown): Iterable<Fault> {
     if (UNPROBEABLE_MODEL.test(model) && value.flag.safeParse(dig(entry, 'probe')).data)
       yield {
         path: [...path, 'probe'],
-        message: 'cannot be true: this model has no small request. It gets the free key and model check',
+        message:
+          'cannot be true: no request to this model is small enough for a probe. Remove the line; the key and the model’s name are still checked',
       };
   }
 }

@@ -15,13 +15,16 @@ export async function onAws<T>(calls: () => Promise<T>): Promise<T> {
   try {
     return await calls();
   } catch (error) {
-    const { name } = error as Error;
+    const { name, code } = error as NodeJS.ErrnoException;
     const said = messageOf(error);
     if (said === 'Region is missing')
       throw new UsageError('No AWS region is set. Set AWS_REGION, or an AWS_PROFILE that has one.');
     if (/Credentials|ExpiredToken|UnrecognizedClient/.test(name))
-      throw new UsageError(`AWS has no working credentials (${said}). Sign in, or set AWS_PROFILE.`);
-    if (/AccessDenied|ResourceNotFound/.test(name)) throw new UsageError(`AWS refused: ${said}`);
+      throw new UsageError(`No working AWS credentials were found (${said}). Sign in, or set AWS_PROFILE.`);
+    if (/AccessDenied|ResourceNotFound/.test(name))
+      throw new UsageError(`AWS refused: ${said}\nCheck that AWS_PROFILE and AWS_REGION are those of the stack.`);
+    if (name === 'TimeoutError' || /^E(?:CONN|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH)/.test(code ?? ''))
+      throw new Error(`Cannot reach AWS (${said || code}). Check the network and AWS_REGION, then try again.`);
     throw error;
   }
 }

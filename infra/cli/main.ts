@@ -59,7 +59,7 @@ program.hook('preAction', (_, action) => {
   action.setOptionValue('config', program.opts().config);
 });
 
-command('demo', 'play a bad day against stand-ins, with no accounts').action(async () =>
+command('demo', 'show the alerts of a simulated bad day; needs no accounts').action(async () =>
   (await import('./demo.ts')).demo(),
 );
 
@@ -71,11 +71,11 @@ running(command('start', 'run if there is a config file, and otherwise play the 
   (await import('./start.ts')).start(options),
 );
 
-withJson(command('check [targets...]', 'probe now, spending one request of each target’s quota'))
+withJson(command('check [targets...]', 'send one real request to each project and model now, and say what it met'))
   .option('--base-url <url>', 'with no config: the address of a gateway')
   .action(async (names, options) => (await import('./check.ts')).check(names, options));
 
-withJson(command('explain [file]', 'read a reply or a log excerpt, by default from standard input'))
+withJson(command('explain [file]', 'explain a Gemini error or a log excerpt, by default from standard input'))
   .option('--status <n>', 'the reply’s HTTP status', wholeNumber(100, 599))
   .option('-H, --header <header>', 'a header of the reply, as in "Retry-After: 30"; may be repeated', repeated)
   .action(async (file, options) => (await import('./explain.ts')).explain(file, options));
@@ -96,8 +96,8 @@ command('init', 'write a config, from questions or from flags')
   .option('--force', 'replace an existing file')
   .action(async (options) => (await import('./init.ts')).init(options));
 
-withJson(command('plan', 'show budgets, times to notice a fault, and the monthly cost')).action(async (options) =>
-  (await import('./plan.ts')).plan(options),
+withJson(command('plan', 'show the probes a day, how soon a fault is noticed, and the monthly cost')).action(
+  async (options) => (await import('./plan.ts')).plan(options),
 );
 
 withJson(command('doctor', 'check the config, keys, models and Slack, spending no quota'))
@@ -114,7 +114,7 @@ withJson(command('manifest', 'print the Slack app’s manifest, which is JSON'))
   .requiredOption('--url <url>', 'the monitor’s public https address')
   .action(async (options) => (await import('./manifest.ts')).manifest(options));
 
-reading(withJson(command('status [name...]', 'show where each target stands, spending no quota'))).action(
+reading(withJson(command('status [name...]', 'show which projects and models are failing, spending no quota'))).action(
   async (words, options) => (await import('./status.ts')).status(words.join(' '), options),
 );
 

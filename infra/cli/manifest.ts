@@ -6,7 +6,7 @@ function slackEndpoint(address: string): string {
   const url = URL.parse(address.trim());
   if (url?.protocol !== 'https:' || url.username || url.search || url.hash) {
     throw new UsageError(
-      '--url must be the monitor’s public https address: the stack’s Url output, or a tunnel to "run".',
+      '--url must be the monitor’s public https address: the stack’s Url output, or the address of a tunnel to the port of "quota-canary run".',
     );
   }
   return `${url.href.replace(/(\/+slack)?\/*$/, '')}/slack`;

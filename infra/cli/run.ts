@@ -76,7 +76,7 @@ async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunO
     print(
       chat instanceof SlackChat ? 'Alerts go to Slack.' : 'SLACK_BOT_TOKEN is not set, so alerts go to this terminal.',
     );
-    print('For /quota and buttons, Slack needs a tunnel to reach that address, and SLACK_SIGNING_SECRET must be set.');
+    print(`For /quota and buttons, Slack needs a tunnel to ${monitor.url}, and SLACK_SIGNING_SECRET must be set.`);
     await stopped;
     await monitor.close();
   } finally {

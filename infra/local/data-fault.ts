@@ -42,7 +42,8 @@ export function dataFault(folder: string, error: unknown): DataFault {
       `Cannot use ${resolve(folder)} as the data folder (${said}). It must be a folder that this user may read and write. Fix that, or choose another with --data.`,
     );
   // A parser's message would quote the damaged bytes.
-  const what = dig(error, 'code') === 'LEVEL_DECODE_ERROR' ? 'a stored record cannot be read' : said;
+  const isGarbled = error instanceof SyntaxError || dig(error, 'code') === 'LEVEL_DECODE_ERROR';
+  const what = isGarbled ? 'a stored record cannot be read' : said;
   return damaged(folder, what, `Restore it from a backup, or ${START_AFRESH}`);
 }
 
@@ -57,7 +58,9 @@ export function watchForFault(folder: string): { failed: Promise<never>; stop():
     fail = reject;
   });
   failed.catch(() => undefined);
-  const onUncaught = (error: unknown): void => fail(isFromDatabase(error) ? dataFault(folder, error) : error);
+  // Anything else is a bug, whose stack is wanted.
+  const onUncaught = (error: unknown): void =>
+    fail(isFromDatabase(error) ? dataFault(folder, error) : new Error(String(dig(error, 'stack') ?? error)));
   process.on('uncaughtException', onUncaught);
   return { failed, stop: () => process.off('uncaughtException', onUncaught) };
 }

@@ -66,6 +66,9 @@ async function hold<T>(folder: string, role: Holder['role'], lock: Level, work: 
   const [database, loss] = await openTable(folder, role);
   try {
     return await work(database, loss);
+  } catch (error) {
+    // LevelDB checks no checksum when it reads, so damage may show only when a record is parsed.
+    throw error instanceof SyntaxError ? dataFault(folder, error) : error;
   } finally {
     rmSync(join(folder, HOLDER_FILE), { force: true });
     await database.close();
@@ -80,7 +83,7 @@ async function hold<T>(folder: string, role: Holder['role'], lock: Level, work: 
 export async function withDataFolder<T>(folder: string, role: Holder['role'], work: Work<T>): Promise<T> {
   if (role === 'read' && !existsSync(tablePath(folder))) {
     throw new UsageError(
-      `${folder} holds no data. Start "quota-canary run", name its folder with --data, or read AWS with --deployed.`,
+      `${folder} holds no data. If the monitor runs on AWS, add --deployed. If it runs here, name its folder with --data, or start it with "quota-canary run".`,
     );
   }
   for (let waitedMs = 0; waitedMs < LONGEST_WAIT_MS; waitedMs += POLL_MS) {

@@ -34,7 +34,7 @@ async function examineProject(fleet: Fleet, first: Target): Promise<Checkup[]> {
         ? failed(target.id, detail, fix)
         : skipped(
             target.id,
-            `the free check got HTTP ${status}, which settles nothing. "quota-canary check" spends a request to find out.`,
+            `asking for the model’s details got ${status ? `HTTP ${status}` : 'no reply'}, so it is not known whether the key and the model work. "quota-canary check ${target.id}" finds out with one real request.`,
           ),
     );
   }

@@ -7,14 +7,15 @@ import { fromEnvironment, slackApiUrl } from '../setup.ts';
 import { type Checkup, failed, passed, skipped } from './checkup.ts';
 
 const NEW_TOKEN = 'Copy the Bot User OAuth Token (xoxb-…) from the app’s OAuth & Permissions page to SLACK_BOT_TOKEN.';
-const REINSTALL = 'Update the app from "quota-canary manifest", and install it again.';
+const REINSTALL =
+  'Paste what "quota-canary manifest --url URL" prints into the app’s App Manifest page, and install the app again.';
 const FIXES: [RegExp, string][] = [
   [/^not_in_channel$/, 'In that channel, type /invite @quota-canary.'],
   [
     /^channel_not_found$/,
-    'Copy the ID from the channel’s details into the config. A private channel must invite the app first.',
+    'Copy the ID from the channel’s details into the config. If the channel is private, type /invite @quota-canary in it.',
   ],
-  [/^(is_archived|is_inactive)$/, 'Name a channel that is not archived.'],
+  [/^(is_archived|is_inactive)$/, 'Unarchive the channel, or name another in the config.'],
   [/^missing_scope$/, REINSTALL],
   [/^(restricted_action|ekm_)/, 'Ask a workspace admin to let the app post there.'],
   [/auth|token|account_inactive/, NEW_TOKEN],
@@ -24,7 +25,7 @@ const TEST_ALERT = say('🧪 This is a test from quota-canary. Alerts will arriv
 function refused(check: string, error: string): Checkup {
   return failed(
     check,
-    `Slack says ${error}.`,
+    `the call to Slack failed: ${error}.`,
     FIXES.find(([pattern]) => pattern.test(error))?.[1] ?? 'Check the network and Slack’s status, then try again.',
   );
 }
@@ -47,14 +48,19 @@ async function examineToken(token: string): Promise<Checkup> {
 async function examineChannel(chat: Chat, channel: string, post: boolean): Promise<Checkup> {
   const check = `Channel ${channel}`;
   if (channel === NO_CHANNEL)
-    return failed('Channel', 'a project has none.', 'Set slack.channel in the config, to an ID such as C0123456789.');
-  if (!post && channel.startsWith('#')) return skipped(check, 'a name can be checked only with --test-alert.');
+    return failed(
+      'Channel',
+      'at least one project has no Slack channel, so its alerts have nowhere to go.',
+      'Set slack.channel in the config, to an ID such as C0123456789.',
+    );
+  if (!post && channel.startsWith('#'))
+    return skipped(check, 'not checked. Slack finds a channel by its name only when posting; add --test-alert.');
   // Editing a message that cannot exist tells a known channel from an unknown one, with no further scope.
   const sent = post ? await chat.post(channel, TEST_ALERT) : await chat.edit(channel, '1000000000.000000', TEST_ALERT);
   if (!sent.ok && !sent.gone) return refused(check, sent.error);
   return passed(
     check,
-    post ? 'a test alert was posted.' : 'it exists. Only --test-alert shows that the app may post there.',
+    post ? 'a test alert was posted.' : 'it exists. To check that the app may post there, add --test-alert.',
   );
 }
 
@@ -69,7 +75,7 @@ export async function examineSlack({ config }: Fleet, testAlert: boolean): Promi
     return [
       wantsSlack
         ? failed('Slack token', 'not set.', NEW_TOKEN)
-        : skipped('Slack', 'no token and no channel, so "run" shows alerts in the terminal.'),
+        : skipped('Slack', 'no token or channel is set, so "run" shows alerts in the terminal.'),
     ];
   const checkups = [await examineToken(token)];
   if (checkups[0]?.result === 'failed') return checkups;

@@ -22,25 +22,41 @@ async function examineSecrets(fleet: Fleet): Promise<Checkup> {
     missing.push(...(reply.InvalidParameters ?? []));
   }
   return missing.length > 0
-    ? failed('Secrets in SSM', `${listed(missing)} not found.`, 'Run "quota-canary secrets".')
-    : passed('Secrets in SSM', 'all there.');
+    ? failed('Secrets in SSM', `${listed(missing)} not found.`, 'Set them in .env, and run "quota-canary secrets".')
+    : passed('Secrets in SSM', 'every key and Slack secret is stored.');
 }
 
 async function examineTicks({ config }: Fleet, table: string): Promise<Checkup[]> {
   const { at, undelivered, fingerprint } = await awsStore(table).ticks.read(ONLY);
   const ageMs = network.now() - at;
-  const look = 'Check that the schedule is enabled, and read the tick function’s log.';
-  if (at === 0) return [failed('Last tick', 'there has been none.', `Wait a minute after the first deploy. ${look}`)];
+  const look =
+    'Check that the stack’s schedule is enabled in EventBridge Scheduler, and read the tick function’s log in CloudWatch.';
+  if (at === 0)
+    return [
+      failed(
+        'Last tick',
+        'the monitor has never run, so nothing is being watched.',
+        `Wait a minute after the first deploy. ${look}`,
+      ),
+    ];
   return [
     ageMs > STALE_TICK_MS
-      ? failed('Last tick', `${duration(ageMs)} ago.`, look)
+      ? failed('Last tick', `the monitor should run every minute, but last ran ${duration(ageMs)} ago.`, look)
       : passed('Last tick', `${duration(Math.max(0, ageMs))} ago.`),
     fingerprint === config.fingerprint
-      ? passed('Deployed config', 'the same as this one.')
-      : failed('Deployed config', 'it differs from this one.', 'Run "npx cdk deploy".'),
+      ? passed('Deployed config', 'the same as the config file here.')
+      : failed(
+          'Deployed config',
+          'it differs from the config file here.',
+          'If this file is the right one, run "npx cdk deploy".',
+        ),
     undelivered > 0
-      ? failed('Delivery', `${counted(undelivered, 'message')} stuck.`, 'The work function’s log has Slack’s reason.')
-      : passed('Delivery', 'nothing is stuck.'),
+      ? failed(
+          'Delivery',
+          `${counted(undelivered, 'message')} could not be delivered for 5 minutes or more.`,
+          'Fix any Slack failure above. Otherwise read the reason in the work function’s log in CloudWatch.',
+        )
+      : passed('Delivery', 'no message is overdue.'),
   ];
 }
 
@@ -55,6 +71,6 @@ export async function examineStack(fleet: Fleet): Promise<Checkup[]> {
       ];
     });
   } catch (error) {
-    return [failed('Stack', 'could not be read.', messageOf(error))];
+    return [failed('Stack', 'could not be read from AWS.', messageOf(error))];
   }
 }

@@ -11,7 +11,7 @@ function limitsFor(flag: string, options: InitOptions): [string, Limits] {
   const [model = '', rpd = options.rpd] = flag.split('=').map((part) => part.trim());
   if (!rpd)
     throw new UsageError(
-      `Give the requests a day of ${model}, as --model ${model}=10000 or with --rpd. Google shows them at ${RATE_LIMIT_PAGE}`,
+      `${model} needs its limit of requests a day. Give it as --model ${model}=10000, or with --rpd. Google shows your limits at ${RATE_LIMIT_PAGE}`,
     );
   return [readModel(model) ?? model, { rpd, rpm: options.rpm, tpm: options.tpm }];
 }
@@ -32,7 +32,7 @@ export async function fromFlags(options: InitOptions): Promise<Draft> {
   }
   if (wanted.length === 0)
     throw new UsageError(
-      'There is no terminal to ask in. Name the models, as in: quota-canary init --project checkout --model gemini-3.8-flash=10000',
+      'init cannot ask questions, since its input is not a terminal. Name the models with flags, as in: quota-canary init --project checkout --model gemini-3.8-flash=10000',
     );
   const projects = Object.fromEntries(names.map((name) => [name, { baseUrl, models: models() }]));
   return { slack: channel ? { channel } : undefined, timezone: options.timezone ?? localZone(), projects };

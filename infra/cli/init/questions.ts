@@ -43,7 +43,8 @@ async function askKey([name = '']: string[], envFile: string, baseUrl: string): 
       await password({
         message,
         mask: true,
-        validate: (text) => /^[\w.~+/=-]*$/.test(text.trim()) || 'That is not a key.',
+        validate: (text) =>
+          /^[\w.~+/=-]*$/.test(text.trim()) || 'That has characters that no API key has. Paste only the key.',
       })
     ).trim();
     if (!key) return [];
@@ -75,7 +76,8 @@ async function askModels(project: string, visible: string[]): Promise<Record<str
 
 export async function fromQuestions(options: InitOptions, file: string): Promise<Draft> {
   const { baseUrl } = options;
-  const names = options.project ?? (await askList('Your names for the Google projects', value.label));
+  const names =
+    options.project ?? (await askList('A short name for each Google project, such as checkout', value.label));
   const projects: Draft['projects'] = {};
   for (const name of names) {
     const keyNames = keyNamesOf(name, names);
