@@ -17,7 +17,8 @@ it('secrets names the tokens that are live only in SSM, and deletes them when as
   const aws = await account(desk, 101);
   desk.env.QUOTA_CANARY_TOKEN_P0 = 'kept-token';
   const others = ['/quota-canary/inbound/SLACK_SIGNING_SECRET', '/quota-canary/gemini/GEMINI_API_KEY_P1'];
-  for (const path of [tokenPath('P1'), tokenPath('GONE'), ...others]) aws.parameters.set(path, { Value: 'old-value', Version: 1 });
+  for (const path of [tokenPath('P1'), tokenPath('GONE'), ...others])
+    aws.parameters.set(path, { Value: 'old-value', Version: 1 });
   const inPack = () => aws.parameters.get('/quota-canary/inbound/packs/0').Value;
 
   const { out } = await desk.run(['secrets']);
