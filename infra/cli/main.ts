@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { redact } from '../../functions/common/redact.ts';
 import { messageOf, UsageError } from '../../functions/common/usage-error.ts';
+import { DataFault } from '../local/data-fault.ts';
 import { EXIT } from './exit.ts';
 
 // Each command is imported only when it runs, so that `explain` never loads the AWS SDK.
@@ -16,6 +17,12 @@ function wholeNumber(least: number, most: number): (text: string) => number {
 
 function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Ends the process, since a database that has failed cannot be closed. */
+function fail(error: unknown): void {
+  const isUsage = error instanceof UsageError || (error instanceof DataFault && error.kind === 'unusable');
+  process.stderr.write(`${redact(messageOf(error))}\n`, () => process.exit(isUsage ? EXIT.usage : EXIT.broken));
 }
 
 const program = new Command('quota-canary')
@@ -52,7 +59,7 @@ program.hook('preAction', (_, action) => {
   action.setOptionValue('config', program.opts().config);
 });
 
-command('demo', 'play a bad day against stand-ins, with no accounts').action(async () =>
+command('demo', 'show the alerts of a simulated bad day; needs no accounts').action(async () =>
   (await import('./demo.ts')).demo(),
 );
 
@@ -64,11 +71,11 @@ running(command('start', 'run if there is a config file, and otherwise play the 
   (await import('./start.ts')).start(options),
 );
 
-withJson(command('check [targets...]', 'probe now, spending one request of each target’s quota'))
+withJson(command('check [targets...]', 'send one real request to each project and model now, and say what it met'))
   .option('--base-url <url>', 'with no config: the address of a gateway')
   .action(async (names, options) => (await import('./check.ts')).check(names, options));
 
-withJson(command('explain [file]', 'read a reply or a log excerpt, by default from standard input'))
+withJson(command('explain [file]', 'explain a Gemini error or a log excerpt, by default from standard input'))
   .option('--status <n>', 'the reply’s HTTP status', wholeNumber(100, 599))
   .option('-H, --header <header>', 'a header of the reply, as in "Retry-After: 30"; may be repeated', repeated)
   .action(async (file, options) => (await import('./explain.ts')).explain(file, options));
@@ -89,8 +96,8 @@ command('init', 'write a config, from questions or from flags')
   .option('--force', 'replace an existing file')
   .action(async (options) => (await import('./init.ts')).init(options));
 
-withJson(command('plan', 'show budgets, times to notice a fault, and the monthly cost')).action(async (options) =>
-  (await import('./plan.ts')).plan(options),
+withJson(command('plan', 'show the probes a day, how soon a fault is noticed, and the monthly cost')).action(
+  async (options) => (await import('./plan.ts')).plan(options),
 );
 
 withJson(command('doctor', 'check the config, keys, models and Slack, spending no quota'))
@@ -99,14 +106,15 @@ withJson(command('doctor', 'check the config, keys, models and Slack, spending n
   .action(async (options) => (await import('./doctor.ts')).doctor(options));
 
 command('secrets', 'copy keys and tokens from the environment to SSM')
-  .option('--dry-run', 'only say what would be copied')
+  .option('--dry-run', 'only say what would be copied, without asking AWS')
+  .addOption(new Option('--prune', 'also delete the application tokens that are not set here').conflicts('dryRun'))
   .action(async (options) => (await import('./secrets.ts')).copySecrets(options));
 
 withJson(command('manifest', 'print the Slack app’s manifest, which is JSON'))
   .requiredOption('--url <url>', 'the monitor’s public https address')
   .action(async (options) => (await import('./manifest.ts')).manifest(options));
 
-reading(withJson(command('status [name...]', 'show where each target stands, spending no quota'))).action(
+reading(withJson(command('status [name...]', 'show which projects and models are failing, spending no quota'))).action(
   async (words, options) => (await import('./status.ts')).status(words.join(' '), options),
 );
 
@@ -129,16 +137,16 @@ reading(command('export', 'write the stored probes or incidents to standard outp
 // The pinned SDK supports Node 20; its notice about later releases is nothing that a user can act on.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 // A reader such as `head` may leave early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT.broken),
-);
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') process.exit();
+  else fail(new Error(`Cannot write the output: ${error.message}`));
+});
+// A log on a disk that has filled must not end the monitor before it has told Slack.
+process.stderr.on('error', () => undefined);
 
 try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
-  else {
-    process.stderr.write(`${redact(messageOf(error))}\n`);
-    process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.broken;
-  }
+  else fail(error);
 }

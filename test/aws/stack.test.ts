@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startDatabase } from '../../infra/local/database.ts';
+import { startDatabase, TABLE_NAME } from '../../infra/local/database.ts';
 import { awsEnvironment, startAws, urlEvent } from '../support/aws.ts';
 import { Desk } from '../support/cli.ts';
 import { startFunction } from '../support/function.ts';
@@ -84,6 +84,12 @@ describe('the stack', () => {
     ]);
     expect(may('dynamodb', 'PutItem', { TableName: 'QuotaCanaryTable', Item: { pk: { S: 'target' } } })).toBe(false);
     expect(JSON.stringify(template)).not.toContain('sandbox-');
+  });
+
+  it('gives its address with no slash at the end', () => {
+    const [{ id }] = all('Lambda::Url');
+    const host = { 'Fn::Select': [2, { 'Fn::Split': ['/', { 'Fn::GetAtt': [id, 'FunctionUrl'] }] }] };
+    expect(template.Outputs.Url.Value).toEqual({ 'Fn::Join': ['', ['https://', host]] });
   });
 
   it('passes cdk-nag in a user’s own app', async () => {
@@ -173,6 +179,9 @@ it('the synthesised bundles go from tick to alert to slash command, within their
   expect((await request('POST', '/v1/observations', bearer, seen)).statusCode).toBe(202);
   expect(JSON.parse((await request('GET', `/v1/gate/shop/${LITE}?client=a`, bearer)).body).state).toBe('paused');
   expect((await request('GET', '/healthz')).statusCode).toBe(200);
+  expect((await request('GET', `//v1/gate/shop/${LITE}`, bearer)).statusCode).toBe(200);
+  expect((await request('POST', '//v1/observations', bearer, seen)).statusCode).toBe(202);
+  expect((await request('POST', '//slack', {}, 'unsigned')).statusCode).toBe(401);
   expect((await lambdas.work.invoke({ Records: [{ messageId: 'bad', body: '?' }] })).result).toEqual({
     batchItemFailures: [{ itemIdentifier: 'bad' }],
   });
@@ -187,4 +196,39 @@ it('the synthesised bundles go from tick to alert to slash command, within their
 it('synth refuses a bad config', async () => {
   desk.write('quota-canary.yaml', 'projects: { shop: { models: { a: { rdp: 5 } } } }');
   await expect(synth('dist/cdk/app.js')).rejects.toThrow('did you mean rpd?');
+});
+
+it('synth refuses to go on with no config', async () => {
+  rmSync(join(desk.folder, 'quota-canary.yaml'));
+  await expect(synth('dist/cdk/app.js')).rejects.toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('-c config=FILE'),
+  });
+});
+
+it('a large monitor’s tick packs its secrets within its role, and the public function reads the packs', async () => {
+  const names = Array.from({ length: 600 }, (_, n) => `p${n}`);
+  const projects = Object.fromEntries(names.map((name) => [name, { models: { [FLASH]: PAID } }]));
+  desk.write('quota-canary.yaml', { slack: { channel: 'C0MAIN' }, projects });
+  await synth('dist/cdk/app.js');
+  template = JSON.parse(readFileSync(join(desk.folder, 'out/quota-canary.template.json'), 'utf8'));
+  const aws = desk.keep(await startAws(desk.keep(await startDatabase()).endpoint));
+  const start = async (part) => {
+    const { Code, Environment } = lambdaOf(part);
+    const file = join(desk.folder, 'out', `asset.${Code.S3Key.replace('.zip', '')}`, 'index.mjs');
+    const variables = { ...resolved(Environment.Variables, template, aws.url), TABLE_NAME };
+    return desk.keep(await startFunction(file, { ...variables, ...awsEnvironment(aws, part) }));
+  };
+  await (await start('tick')).invoke({});
+  await (await start('http')).invoke(urlEvent('GET', `/v1/gate/p0/${FLASH}`, { authorization: 'Bearer none' }));
+  const calls = aws.calls.filter(({ service }) => service === 'ssm');
+  expect(calls.filter(({ action }) => action === 'PutParameter')).toHaveLength(4);
+  expect(calls.find(({ caller }) => caller === 'http').input.Names).toEqual(['/quota-canary/inbound/packs/index']);
+  expect(calls.filter((call) => !isAllowed(template, lambdaOf(call.caller), call))).toEqual([]);
+  const overwrite = {
+    service: 'ssm',
+    action: 'PutParameter',
+    input: { Name: '/quota-canary/gemini/GEMINI_API_KEY_P0' },
+  };
+  expect(isAllowed(template, lambdaOf('tick'), overwrite)).toBe(false);
 });
