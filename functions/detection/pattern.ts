@@ -23,33 +23,40 @@ export function duringFault(trials: Trial[]): Trial[] {
   );
 }
 
-/** Whether, folded into one cycle, the failed minutes all lie in one stretch and the others outside it. */
-function repeatsEvery(period: number, minutes: [minute: number, failed: boolean][]): boolean {
+/** If the failed minutes, folded into one cycle, all lie in one stretch with no pass among them: its share of the cycle. */
+function shareOfCycle(period: number, minutes: [minute: number, failed: boolean][]): number | undefined {
   const cycle = new Map<number, boolean>();
   for (const [minute, failed] of minutes) {
-    if (cycle.get(minute % period) === !failed) return false;
+    if (cycle.get(minute % period) === !failed) return undefined;
     cycle.set(minute % period, failed);
   }
   const round = [...cycle].toSorted(([a], [b]) => a - b).map(([, failed]) => failed);
-  return round.filter((failed, index) => failed !== round.at(index - 1)).length === 2;
+  const edges = round.filter((failed, index) => failed !== round.at(index - 1)).length;
+  return edges === 2 ? round.filter(Boolean).length / round.length : undefined;
 }
 
-function periodOf(trials: Trial[]): number | null {
+function cycleOf(trials: Trial[]): { period: number; share: number } | undefined {
   const failedMinutes = new Set(trials.flatMap(([minute, share]) => (share > 0 ? minute : [])));
   const minutes = [...new Map(trials.map(([minute]) => [minute, failedMinutes.has(minute)]))];
   const span = Math.max(...failedMinutes) - Math.min(...failedMinutes);
+  const longest = Math.min(LONGEST_PERIOD_MINUTES, span / (FEWEST_CYCLES - 1));
+  const [cycle, another] = Array.from({ length: longest - 1 }, (_, index) => index + 2).flatMap((period) => {
+    const share = shareOfCycle(period, minutes);
+    return share === undefined ? [] : { period, share };
+  });
   // The ways to place this many failures among these minutes. Fewer than period² of them would look periodic.
   const ways = [...failedMinutes].reduce((product, _, index) => (product * (minutes.length - index)) / (index + 1), 1);
-  const fitting = Array.from({ length: LONGEST_PERIOD_MINUTES - 1 }, (_, index) => index + 2).filter(
-    (period) => period * (FEWEST_CYCLES - 1) <= span && repeatsEvery(period, minutes),
-  );
-  const [period, another] = fitting;
-  return period && !another && period ** 2 / ways < FALSE_PERIOD ? period : null;
+  return cycle && !another && cycle.period ** 2 / ways < FALSE_PERIOD ? cycle : undefined;
 }
 
 /** Of one target's trials, or of several that share a fault. `null` if nearly all requests failed. */
 export function patternOf(targets: Trial[][]): Pattern | null {
   const trials = targets.flatMap(duringFault);
-  const share = Math.max(1, Math.round((10 * sum(trials.map(([, failed]) => failed))) / trials.length)) / 10;
-  return share < 1 ? { share, periodMinutes: periodOf(trials) } : null;
+  const failed = trials.filter(([, share]) => share > 0);
+  const cycle = failed.length < trials.length ? cycleOf(trials) : undefined;
+  // Probes are denser after a pass, which skews a plain count where refusals keep to a cycle.
+  const share = ((cycle?.share ?? failed.length / trials.length) * sum(failed.map(([, part]) => part))) / failed.length;
+  return share < 0.95
+    ? { share: Math.max(1, Math.round(10 * share)) / 10, periodMinutes: cycle?.period ?? null }
+    : null;
 }

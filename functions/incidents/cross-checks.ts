@@ -4,7 +4,7 @@ import { canConfirm } from '../probing/budget.ts';
 import { fallbackIdOf, kindOf } from '../targets/fleet.ts';
 import type { WatchedTarget } from '../targets/state.ts';
 import { isFiring, latestTargetsOf, type ScopeState } from './incident.ts';
-import { isNotable, isRecovering, type Member } from './members.ts';
+import { isNotable, type Member } from './members.ts';
 
 const MOST_ASKED = 3;
 const RECENT_MS = 10 * MINUTE;
@@ -21,7 +21,7 @@ function siblingsToAsk(targets: WatchedTarget[]): string[] {
 /** Once one target passes again, the others need not wait for their routine probes to find out. */
 function awaited(members: Member[], now: number): string[] {
   const passing = members
-    .filter(({ history }) => (isRecovering(history) || history.confirmed?.end) && history.passes.from > now - RECENT_MS)
+    .filter(({ history }) => history.confirmed?.end && history.passes.from > now - RECENT_MS)
     .toSorted((a, b) => a.history.passes.from - b.history.passes.from);
   return members.flatMap(({ target, state, history }) => {
     const first = isFailing(history) && passing.find((other) => isSameFamily(other.history, history));

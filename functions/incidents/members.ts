@@ -24,9 +24,9 @@ export function membersOf(scope: Scope, targets: WatchedTarget[]): Member[] {
   );
 }
 
-/** A fault that refused everything has now let two trials through. */
-export function isRecovering(history: FailureHistory): boolean {
-  return isFailing(history) && history.passes.count >= 2 && passRate(history) === 0;
+/** A fault that refused everything has now let a trial through. */
+function isRecovering(history: FailureHistory): boolean {
+  return isFailing(history) && history.passes.count > 0 && passRate(history) === 0;
 }
 
 /** A suspicion that is worth a review: it has failed twice, or its own target cannot follow it up. */
@@ -60,12 +60,15 @@ function canFollowUp({ target, state, history }: Member, now: number): boolean {
   return !isMasked(history) && (history.seenByMetadataCheck || affords(target, state.ledger, 'confirm', now));
 }
 
-/** A target that cannot be tested is taken to have recovered with another, or the next outage would get no alert. */
+/**
+ * Once one target has proved that a shared fault is over, another needs only to agree. One that cannot be tested is
+ * taken to, or the incident would stay open and the next outage would get no alert.
+ */
 export function recoveredWithOthers(members: Member[], now: number): (Member & { until: number })[] {
   const ended = members.filter(({ history }) => history.confirmed?.end);
   return members.flatMap((member) => {
     const { history } = member;
-    if (!isFailing(history) || canFollowUp(member, now)) return [];
+    if (!isFailing(history) || (canFollowUp(member, now) && !isRecovering(history))) return [];
     const ends = ended
       .filter(
         (other) =>
@@ -74,7 +77,7 @@ export function recoveredWithOthers(members: Member[], now: number): (Member & {
       )
       .map((other) => other.history.confirmed?.end?.until ?? 0);
     const until = Math.max(0, ...ends);
-    return until > history.failures.until ? { ...member, until } : [];
+    return until > history.failures.until ? { ...member, until: history.passes.from || until } : [];
   });
 }
 

@@ -44,7 +44,7 @@ function afterFirstFailure(
   share: number,
 ): { confirms: number; ms: number } {
   const { failure, pass, threshold } = weightsFor(family, fleet.targets.length);
-  const [cap, followed, intervalMs] = [minuteCap(target), passesFollowed(target), routineIntervalMs(target)];
+  const [cap, intervalMs] = [minuteCap(target), routineIntervalMs(target)];
   const gapMs = (trial: number): number =>
     PARAMETERS[family].trial === 'minute'
       ? MINUTE
@@ -61,9 +61,10 @@ function afterFirstFailure(
       else if (score > 0) next.set(key, { score, passes, chance: chance + (next.get(key)?.chance ?? 0) });
     };
     for (const { score, passes, chance } of paths) {
+      const followed = passesFollowed(target, score + passes * pass > failure ? 2 : 1);
       result.ms += chance * (passes < followed ? gapMs(trial) : intervalMs);
       reach(score + failure, 0, chance * share);
-      reach(score - pass, Math.min(followed, passes + 1), chance * (1 - share));
+      reach(score - pass, passes + 1, chance * (1 - share));
     }
     paths = [...next.values()];
   }

@@ -35,11 +35,13 @@ const RESET_RETRY_MS = { expected: 5 * SECOND, missed: 15 * SECOND };
 /** Someone may be mending the key right now. */
 const METADATA_WHILE_REFUSED_MS = 5 * MINUTE;
 /** A run of passes is hurried along once the fault would give it with less than this chance. */
-const PROMISING_RUN = 0.3;
+const PROMISING_RUN = 0.4;
 
-/** The passes in a row after which a suspicion is left to routine probes. A small budget gives up sooner. */
-export function passesFollowed(target: Target): number {
-  return clamp(Math.floor(dailyBudget(target) / 40), 2, 12);
+const MOST_PASSES_FOLLOWED = 12;
+
+/** The passes in a row after which a suspicion is left to routine probes. After one failure, a small budget stops sooner. */
+export function passesFollowed(target: Target, failures: number): number {
+  return failures > 1 ? MOST_PASSES_FOLLOWED : clamp(Math.floor(dailyBudget(target) / 40), 2, MOST_PASSES_FOLLOWED);
 }
 
 /** A 429 that names nothing is tried at the start of minutes, where only a daily limit would still refuse. */
@@ -59,7 +61,12 @@ function nextTrial(history: FailureHistory, earliest: number, allowance: Allowan
 function confirmation(target: Target, history: FailureHistory, sentAt: number): ProbeRequest[] {
   const { score, diagnosis, failures, passes } = history;
   const isOurs = diagnosis.reply.source !== 'application';
-  if (score === 0 || !isOurs || passes.count >= passesFollowed(target) || sentAt - failures.until > REMEMBERED_MS)
+  if (
+    score === 0 ||
+    !isOurs ||
+    passes.count >= passesFollowed(target, failures.count) ||
+    sentAt - failures.until > REMEMBERED_MS
+  )
     return [];
   const gapMs = CONFIRM_GAP_MS[isNoisy(diagnosis.cause) ? 'noisy' : 'other'];
   return [nextTrial(history, sentAt + gapMs, failures.count > 1 ? 'finish' : 'confirm')];

@@ -19,8 +19,8 @@ export async function probe(context: Context, job: JobOf<'probe'>): Promise<void
   if (item.exists && job.askedAt === undefined && !(await isDue(context, job, item))) return;
   const row = new TargetRow(context, target, item);
   const queuedFor = item.due?.at;
-  // A change of config may have moved a fault to another scope.
-  const failing = job.replan ? row.state.detector.histories.filter(isFailing) : [];
+  // The config may have moved a fault to another scope since the row was written.
+  const failing = job.replan || row.state.toReview.length > 0 ? row.state.detector.histories.filter(isFailing) : [];
   for (const { diagnosis } of failing) await requestReview(context, scopeFor(target, diagnosis.reply));
   await row.passOn();
   const now = context.now();

@@ -9,12 +9,12 @@ import { lateSlotIn } from './slots.ts';
 const SPARSE_OFFSET = 0.75;
 const SPARSE_SHIFT_MS = 30 * MINUTE;
 /** Uneven gaps make faults wait longer for a probe, so the shift changes by only a little from one probe to the next. */
-const LARGEST_STEP_MS = 3 * MINUTE;
-const FEWEST_CYCLES_A_SWING = 1.5;
+const LARGEST_STEP_MS = 2.5 * MINUTE;
+const LARGEST_STEP_SHARE = 0.4;
 /** The share of a quiet day's probes that is held for confirmations. What they do not use is spent later that day. */
 const RESERVE_SHARE = 0.03;
 /** Enough to confirm one fault, held until the day is nearly over. */
-const RESERVE_PROBES = 8;
+const RESERVE_PROBES = 5;
 /** How far, as a share of the interval, a probe moves towards its place among its siblings. */
 const PULL = 0.15;
 
@@ -29,12 +29,14 @@ function chance({ model }: Target, index: number): number {
 
 /**
  * How far probes are shifted at a given time. Evenly spaced probes could stay in step with a scheduled job, and always
- * or never meet it. The shift wanders over a whole cycle, alike for all siblings, so that they still take turns.
+ * or never meet it. The shift wanders over two cycles, alike for all siblings, so that they still take turns.
  */
 function shiftAt(target: Target, cycleMs: number, at: number): number {
-  const position = at / (cycleMs * Math.max(FEWEST_CYCLES_A_SWING, cycleMs / LARGEST_STEP_MS));
+  const stepMs = Math.min(LARGEST_STEP_MS, LARGEST_STEP_SHARE * cycleMs);
+  const rangeMs = 2 * cycleMs;
+  const position = (at / cycleMs) * (stepMs / rangeMs);
   const [index, part] = [Math.floor(position), position % 1];
-  return cycleMs * ((1 - part) * chance(target, index) + part * chance(target, index + 1));
+  return rangeMs * ((1 - part) * chance(target, index) + part * chance(target, index + 1));
 }
 
 function sparseSlots(target: Target, day: Period): number[] {
@@ -95,4 +97,9 @@ export function nextRoutineAt(target: Target, ledger: Ledger, now: number): numb
   const lastAt = ledger.sentAt.at(-1);
   if (lastAt === undefined) return now;
   return canConfirm(target) ? nextDenseAt(target, ledger, lastAt) : nextSparseAt(target, ledger, lastAt, now);
+}
+
+/** During a per-minute limit, probes measure its share and period, so each may fall on any minute of its interval. */
+export function scattered(target: Target, at: number): number {
+  return at + Math.round((chance(target, Math.floor(at / MINUTE)) - 0.5) * routineIntervalMs(target));
 }

@@ -5,10 +5,10 @@ import { LATE_FROM_SECOND } from '../detection/proof.ts';
 import { FRESH_UNTIL_SECOND } from '../detection/unnamed-429.ts';
 import { providerOf } from '../providers/provider.ts';
 import type { WatchedTarget } from '../targets/state.ts';
-import { affords, capLiftsAt, evenIntervalMs } from './budget.ts';
+import { affords, canConfirm, capLiftsAt, evenIntervalMs } from './budget.ts';
 import { followUps, needsFreshSlot, type ProbeRequest } from './follow-up.ts';
-import { nextRoutineAt } from './routine.ts';
-import { freshSlotFrom, lateSlotFrom } from './slots.ts';
+import { nextRoutineAt, scattered } from './routine.ts';
+import { freshSlotFrom, lateSlotFrom, lateSlotIn } from './slots.ts';
 
 export const METADATA_CHECK_MS = 15 * MINUTE;
 /** Leaves room for a late queue and a second check, so that a dead key is never more than 15 minutes from its alert. */
@@ -31,12 +31,14 @@ function routineProbe({ target, state }: WatchedTarget, now: number): ProbeReque
   });
   const rarely = spentAt.map((at) => at + Math.max(SPENT_QUOTA_CHECK_MS, evenIntervalMs(target)));
   const slot = sentAt === undefined && failing.length === 0 ? 'any' : failing.some(needsFreshSlot) ? 'fresh' : 'late';
-  return {
-    source: 'probe',
-    at: Math.max(nextRoutineAt(target, state.ledger, now), ...rarely),
-    allowance: 'routine',
-    slot,
-  };
+  const planned = nextRoutineAt(target, state.ledger, now);
+  const isMeasuring =
+    canConfirm(target) &&
+    failing.some(({ diagnosis }) => diagnosis.basis === 'stated' && familyOf(diagnosis.cause) === 'minute');
+  const at = isMeasuring
+    ? Math.max(lateSlotIn(target, scattered(target, planned)), (sentAt ?? 0) + MINUTE / 2)
+    : planned;
+  return { source: 'probe', at: Math.max(at, ...rarely), allowance: 'routine', slot };
 }
 
 function inSlot({ target, state }: WatchedTarget, { slot, at: earliest }: ProbeRequest, now: number): number {

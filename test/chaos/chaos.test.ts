@@ -46,7 +46,7 @@ function check({ chaos, cause }) {
     ).toEqual([]);
   }
   if (STATED.includes(cause) && chaos.learnt.has(cause))
-    expect(incidents.map((incident) => incident.cause)).toContain(cause);
+    expect(incidents.map(({ diagnosis }) => diagnosis.cause)).toContain(cause);
   for (const { scope, endedAt } of incidents) {
     expect(endedAt).not.toBeNull();
     const about = everPosted.filter((message) => JSON.stringify(message.blocks).includes(subjectOf(scope)));

@@ -1,11 +1,10 @@
-import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { DAY } from '../../functions/common/time.ts';
 import { openStore } from '../../functions/store/store.ts';
-import { startDatabase, TABLE_NAME } from '../../infra/local/database.ts';
+import { startDatabase } from '../../infra/local/database.ts';
 import { deleteExpired } from '../../infra/local/expiry.ts';
 import { MemoryTable } from '../../infra/sandbox/memory-table.ts';
-import { at, FLASH, Story } from '../support/story.ts';
+import { at, FLASH, manyProjects, Story, words } from '../support/story.ts';
 
 let database;
 beforeAll(async () => {
@@ -93,18 +92,37 @@ it('keeps each outcome for 35 days and each incident for 400, and deletes them a
 });
 
 it('refuses data of a later format', async () => {
-  await database.client.send(
-    new PutItemCommand({ TableName: TABLE_NAME, Item: { pk: { S: 'new' }, sk: { S: 'a' }, format: { N: '2' } } }),
-  );
-  await expect(database.table.get({ pk: 'new', sk: 'a' })).rejects.toThrow('Upgrade quota-canary');
+  await database.table.put(row('mute', 'later', { format: 3 }), null);
+  await expect(openStore(database.table, Date.now).mutes.read('later')).rejects.toThrow('Upgrade quota-canary');
+});
+
+it.each([
+  ['{"ledger":', 'it is not JSON'],
+  ['{"watchedFrom":0,"ledger":{"day":0,"used":"many"}}', 'its field "ledger.used" is missing or wrong'],
+])('names a row that holds %s, sends no probe for it, and goes on with the others', async (data, problem) => {
+  const table = new MemoryTable();
+  await table.put(row('target', `team-3/${FLASH}`, { data }), null);
+  const story = new Story({
+    table,
+    projects: manyProjects(30),
+    faults: [{ cause: 'overloaded', from: '10:00', until: '11:00' }],
+  });
+  const failures = [];
+  const run = story.run.bind(story);
+  story.run = (queued) => run(queued).catch(({ message }) => failures.push(message));
+  await story.until('10:10');
+  expect(failures[0]).toContain(`sk "team-3/${FLASH}" is damaged: ${problem}`);
+  expect(story.probes().some(({ target }) => target.startsWith('team-3/'))).toBe(false);
+  expect(story.alerts.map(words)).toEqual([expect.stringContaining('Seen in 29 of 30')]);
+  expect(await story.say('status')).toContain('29 failing, 1 not probed');
 });
 
 it('jobs that change one row at once take turns', async () => {
-  const { claims } = openStore(database.table, Date.now);
+  const { claims } = openStore(database.table, Date.now, expect.unreachable);
   const writes = await Promise.all(
     Array.from({ length: 150 }, () =>
-      claims.inTurn('busy', (item) => item.tryWrite({ value: { leaseUntil: item.value.leaseUntil + 1 } })),
+      claims.inTurn('busy', (item) => item.tryWrite({ value: { done: false, leaseUntil: item.value.leaseUntil + 1 } })),
     ),
   );
-  expect([writes.every(Boolean), await claims.read('busy')]).toEqual([true, { leaseUntil: 150 }]);
+  expect([writes.every(Boolean), await claims.read('busy')]).toEqual([true, { done: false, leaseUntil: 150 }]);
 });

@@ -12,10 +12,12 @@ const INDEX_ENTRY_BYTES = 110;
 const bytesOf = (row) => (row ? Buffer.byteLength(row.pk + row.sk + row.data) + ITEM_OVERHEAD_BYTES : 1);
 
 /** Counts units as DynamoDB bills them. */
-class MeteredTable extends MemoryTable {
+export class MeteredTable extends MemoryTable {
   readUnits = 0;
   writeUnits = 0;
   storedBytes = 0;
+  /** Told of every write to an item, also one whose condition failed. */
+  onWrite = () => undefined;
 
   async get(key) {
     const row = await super.get(key);
@@ -30,7 +32,9 @@ class MeteredTable extends MemoryTable {
       written && JSON.stringify(old?.due ?? null) !== JSON.stringify(row.due)
         ? Number(Boolean(old?.due)) + Number(Boolean(row.due))
         : 0;
-    this.writeUnits += Math.ceil(Math.max(bytesOf(old), bytesOf(row)) / 1024) + indexWrites;
+    const units = Math.ceil(Math.max(bytesOf(old), bytesOf(row)) / 1024);
+    this.onWrite(row, units);
+    this.writeUnits += units + indexWrites;
     // Storage is billed at 100 bytes more for each item.
     if (written && !old) this.storedBytes += bytesOf(row) + 100;
     return written;

@@ -150,8 +150,8 @@ export class Story extends World {
     return response;
   }
 
-  async gate(client = 'one') {
-    const headers = { authorization: `Bearer ${sandboxToken('shop')}` };
-    return (await this.app.request(`/v1/gate/shop/${FLASH}?client=${client}`, { headers })).json();
+  async gate(client = 'one', project = 'shop') {
+    const headers = { authorization: `Bearer ${sandboxToken(project)}` };
+    return (await this.app.request(`/v1/gate/${project}/${FLASH}?client=${client}`, { headers })).json();
   }
 }

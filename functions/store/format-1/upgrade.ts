@@ -1,11 +1,19 @@
 import { MINUTE } from '../../common/time.ts';
 import { isNoisy } from '../../detection/causes.ts';
-import { type FailureHistory, newHistory } from '../../detection/history.ts';
+import { clear, type FailureHistory, newHistory } from '../../detection/history.ts';
 import type { Refusal, Sample, Source } from '../../detection/observation.ts';
 import type { Trial } from '../../detection/pattern.ts';
-import { type Incident, lastUpdateNumber, type Outage, type ScopeState } from '../../incidents/incident.ts';
+import {
+  type Incident,
+  lastSpan,
+  lastUpdateNumber,
+  latestTargetsOf,
+  type Outage,
+  type ScopeState,
+} from '../../incidents/incident.ts';
 import { newEntry, type OutboxEntry, PAGER } from '../../notifications/outbox.ts';
 import type { Tally } from '../../report/tally.ts';
+import type { Scope } from '../../targets/fleet.ts';
 import type { TargetState } from '../../targets/state.ts';
 import type {
   OldFiledIncident,
@@ -71,7 +79,7 @@ function upgradeTarget({ free, noise, inbox, watches: _scopes, ...old }: OldTarg
       keyless: free.keyless,
     },
     detector: { histories, background: { trials: NOISE_TRIALS, failures }, watermarks: {} },
-    toReview: [],
+    toReview: histories.map(({ diagnosis }): Scope => `target:${diagnosis.reply.target}`),
     tally: upgradeTally(old.tally),
     finished: upgradeTally(old.finished),
   };
@@ -136,12 +144,20 @@ function historyOf(
 }
 
 function historiesOf(watch: OldWatch, old: OldIncident, incident: Incident): FailureHistory[] {
+  const { endedAt, diagnosis } = incident;
+  // The gate finds a ramp through the histories of the targets that it is for.
+  if (endedAt !== null)
+    return latestTargetsOf(incident).map((target) => {
+      const history = confirmedHistory({ ...diagnosis.reply, target });
+      clear(history, lastSpan(incident).until ?? endedAt, endedAt);
+      return history;
+    });
   const open = incident.outages.filter(({ until }) => until === null);
   const histories = open.flatMap((outage) => {
     const trail = watch.trails[outage.target];
     return trail ? historyOf(watch, old, incident, outage, trail) : [];
   });
-  return old.beneath && old.endedAt === null ? [confirmedHistory(upgradeSample(old.beneath)), ...histories] : histories;
+  return old.beneath ? [confirmedHistory(upgradeSample(old.beneath)), ...histories] : histories;
 }
 
 function entriesOf({ deliveries, paged, fault }: OldIncident, incident: Incident): OutboxEntry[] {
@@ -172,7 +188,7 @@ function upgradeWatch(watch: OldWatch): ScopeState & { handover?: Handover } {
     scope,
     state: old.endedAt === null ? 'firing' : 'ramping',
     incident,
-    settledAt: 0,
+    settledAt: old.endedAt ?? 0,
     pastDurationsMs,
     handover,
   };
