@@ -1,4 +1,4 @@
-/** The one custom metric. Its value is the messages stuck for five minutes, and its absence means that ticks have stopped. */
+/** The one custom metric. Its value is the messages and probes stuck for five minutes, and its absence means that ticks have stopped. */
 export const METRIC = { namespace: 'QuotaCanary', name: 'Undelivered', dimension: 'Stack' };
 
 /** The fields that make a log line a CloudWatch metric. */

@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import { SendMessageBatchCommand, type SendMessageBatchRequestEntry, type SQSClient } from '@aws-sdk/client-sqs';
 import pLimit from 'p-limit';
 import { chunks } from '../common/lists.ts';
 import { clamp } from '../common/numbers.ts';
 import { SECOND } from '../common/time.ts';
+import type { Batch } from '../probing/batches.ts';
 
 const BATCH_SIZE = 10;
 const LONGEST_DELAY_SECONDS = 900;
@@ -21,14 +23,21 @@ export class DelayQueue {
     this.#now = now;
   }
 
-  async send(messages: { at: number }[]): Promise<void> {
+  async send(messages: Batch[]): Promise<void> {
     await pLimit(PARALLEL_BATCHES).map(chunks(messages, BATCH_SIZE), (batch) => this.#sendBatch(batch));
   }
 
-  async #sendBatch(batch: { at: number }[]): Promise<void> {
+  async #sendBatch(batch: Batch[]): Promise<void> {
     let entries = batch.map((message, index): SendMessageBatchRequestEntry => {
       const delay = clamp(Math.ceil((message.at - this.#now()) / SECOND), 0, LONGEST_DELAY_SECONDS);
-      return { Id: String(index), MessageBody: JSON.stringify(message), DelaySeconds: delay };
+      // On a standard queue, a group makes SQS serve other tenants first while this one has a backlog.
+      const group = message.tenant && createHash('sha1').update(message.tenant).digest('hex');
+      return {
+        Id: String(index),
+        MessageBody: JSON.stringify(message.jobs),
+        DelaySeconds: delay,
+        MessageGroupId: group,
+      };
     });
     for (let attempt = 1; ; attempt++) {
       // A batch can partly fail inside a 200.

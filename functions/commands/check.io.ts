@@ -10,8 +10,8 @@ import { answering } from './answer.io.ts';
 import { type CheckResult, checkMessage } from './messages/check.ts';
 
 const REUSED_MS = MINUTE;
-/** A probe may take 20 s, and the wait for it doubles each time. */
-const LONGEST_WAIT_MS = 25 * SECOND;
+/** A probe may take 26 s, and the wait for it doubles each time. */
+const LONGEST_WAIT_MS = 30 * SECOND;
 
 async function probeNow(context: Context, configured: Target, force: boolean): Promise<CheckResult['how']> {
   const row = await TargetRow.open(context, configured);

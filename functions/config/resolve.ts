@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { groupBy } from '../common/lists.ts';
+import { lateSecond } from '../probing/slots.ts';
 import {
   type Config,
   GOOGLE_URL,
@@ -37,6 +38,7 @@ function toTarget(file: ConfigFile, name: string, project: ProjectEntry, model: 
     probe: entry.probe ?? !MEDIA_MODEL.test(model),
     probeShare: entry.probeBudget ?? project.probeBudget ?? file.probeBudget ?? DEFAULT_PROBE_SHARE,
     phase: 0,
+    second: 0,
   };
 }
 
@@ -54,7 +56,7 @@ function withPhases(targets: Target[]): Target[] {
       target.phase = Number(((index / siblings.length + group / groups.length) % 1).toFixed(5));
     });
   });
-  return targets;
+  return targets.map((target, index) => ({ ...target, second: lateSecond(index) }));
 }
 
 /** Fills in the defaults of a config that has been checked. */

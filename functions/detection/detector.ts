@@ -32,7 +32,7 @@ export interface Circumstances {
 const FAILURES_TO_JOIN = 1.8;
 
 /** An ended fault waits this long for a review, in case those have stopped running. */
-const ENDED_KEPT_MS = 6 * HOUR;
+const ENDED_KEPT_MS = 2 * HOUR;
 
 export function emptyDetector(): Detector {
   return { histories: [], background: emptyBackground(), watermarks: {} };
@@ -98,8 +98,7 @@ export function applyObservation(before: Detector, observation: Observation, cir
   const watermark = before.watermarks[source] ?? 0;
   if (until <= watermark - SOURCES[source].disorderMs) return before;
   if (observation.refusal && isOutdated(before, observation.refusal, circumstances)) return before;
-  // Nearly always there are no histories, and copying deeply would be most of the work.
-  const histories = before.histories.length > 0 ? structuredClone(before.histories) : [];
+  const histories: FailureHistory[] = before.histories.map((history) => JSON.parse(JSON.stringify(history)));
   const background = { ...before.background, failures: { ...before.background.failures } };
   const detector = {
     histories,

@@ -1,4 +1,5 @@
 import { providerOf } from '../providers/provider.ts';
+import type { Verdict } from '../providers/replies/classify.ts';
 import type { Resets } from '../providers/resets.ts';
 import { type Basis, type Cause, familyOf } from './causes.ts';
 import type { Refusal } from './observation.ts';
@@ -21,6 +22,13 @@ export interface Diagnosis {
   reply: Refusal;
   /** Set where it is, or may be, a daily quota. */
   resets: Resets | null;
+}
+
+/** A diagnosis, or as much of one as a pasted error or a single check gives. */
+export interface Explained
+  extends Pick<Diagnosis, 'cause' | 'basis'>,
+    Partial<Pick<Diagnosis, 'inference' | 'resets'>> {
+  reply: Verdict & Pick<Refusal, 'at'> & Partial<Pick<Refusal, 'status' | 'source'>>;
 }
 
 /** What one reply says by itself. */

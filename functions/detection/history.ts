@@ -82,7 +82,7 @@ export function passRate({ trials }: FailureHistory): number {
 /** The share of the time from its first failure to `until` that was lost. */
 export function lostShare({ failures }: FailureHistory, until = failures.until): number {
   const share = (failures.lostMs + until - failures.until) / (until - failures.from);
-  return share < 1 ? Number(share.toFixed(3)) : 1;
+  return share < 1 ? Number(Math.max(0, share).toFixed(3)) : 1;
 }
 
 /** Ends the confirmed fault. `until` is the first of the passes that showed it to be over. */

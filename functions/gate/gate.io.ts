@@ -2,6 +2,7 @@ import { unique } from '../common/lists.ts';
 import { scopeFor } from '../detection/observation.ts';
 import { isFiring } from '../incidents/incident.ts';
 import type { Reader } from '../jobs/runtime.ts';
+import { providerOf } from '../providers/provider.ts';
 import { readIncidents } from '../store/store.ts';
 import { coversAll, scopeOf, type Target } from '../targets/fleet.ts';
 import { readTarget, readTargets } from '../targets/row.io.ts';
@@ -23,6 +24,7 @@ export async function readGate(reader: Reader, configured: Target): Promise<Gate
     isFiring(incident) && coversAll(incident.scope) ? incident.diagnosis.reply.target : [],
   );
   const witnesses = await readTargets(reader, fleet.known(unique(seenOn).filter((id) => id !== target.id)));
-  const traffic = incidents.some(isFiring) ? await store.traffic.read(target.id) : emptyTraffic();
+  const isRefilled = state.refilledDay === providerOf(target).quotaDay(reader.now()).from;
+  const traffic = isRefilled || incidents.some(isFiring) ? await store.traffic.read(target.id) : emptyTraffic();
   return gateOf({ target, state, incidents, witnesses, traffic, now: reader.now() });
 }

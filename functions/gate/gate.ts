@@ -6,8 +6,9 @@ import { type FailureHistory, isFailing } from '../detection/history.ts';
 import { RELAPSE_WINDOW_MS } from '../incidents/damping.ts';
 import { type Incident, latestTargetsOf } from '../incidents/incident.ts';
 import { membersOf } from '../incidents/members.ts';
-import { planRamp, STEP_SHARES, stepAt } from '../incidents/ramp.ts';
+import { HEADROOM, planRamp, STEP_SHARES, stepAt } from '../incidents/ramp.ts';
 import { plannedRequests } from '../probing/schedule.ts';
+import { providerOf } from '../providers/provider.ts';
 import { coversAll } from '../targets/fleet.ts';
 import type { WatchedTarget } from '../targets/state.ts';
 import { countsSince, type Traffic } from '../usage/traffic.ts';
@@ -33,6 +34,8 @@ const FRESH_EVIDENCE_MS = 35 * MINUTE;
 /** Traffic grows while more than a quarter of it is served, and shrinks otherwise. */
 const RATE_PER_SUCCESS = 4;
 const SLOWEST_RPM = 4;
+/** On the day after a spent quota, the share of it that may be used unpaced by the day's start and by its end. */
+const UNPACED_SHARE = { first: 0.5, last: 0.8 };
 
 /** A fault of one key, address or request says nothing about other callers, and pacing would not mend it. */
 export function bearsOnApplications(cause: Cause): boolean {
@@ -89,7 +92,7 @@ function gateFor(situation: Situation, incident: Incident): Gate {
   const { scope, diagnosis, relapses } = incident;
   const { cause } = diagnosis;
   if (incident.ending === 'removed' || !bearsOnApplications(cause)) return OPEN;
-  const { rates } = planRamp(target, cause, relapses);
+  const { rates } = planRamp(target, diagnosis, relapses);
   const histories = membersOf(scope, [situation, ...(coversAll(scope) ? witnesses : [])])
     .map(({ history }) => history)
     .filter((history) => familyOf(history.diagnosis.cause) === familyOf(cause))
@@ -106,10 +109,30 @@ function gateFor(situation: Situation, incident: Incident): Gate {
   return step === undefined ? OPEN : { state: 'ramping', cause, retryAt: null, maxRpm: rates?.[step] ?? null };
 }
 
+/**
+ * On the day after a spent quota, the backlog would spend the new one within minutes of the ramp's end. Once reported
+ * use is far ahead of the day, it is slowed to the pace that lasts until the reset.
+ */
+function dayAfterSpentQuota({ target, state, traffic, now }: Situation): Gate {
+  const { from, until } = providerOf(target).quotaDay(now);
+  if (state.refilledDay !== from || typeof target.rpd !== 'number') return OPEN;
+  const [allowed, used] = [HEADROOM.day * target.rpd, traffic.days[from] ?? 0];
+  const unpaced =
+    target.rpd * (UNPACED_SHARE.first + ((UNPACED_SHARE.last - UNPACED_SHARE.first) * (now - from)) / (until - from));
+  // If more than the limit has been served, the config is wrong.
+  if (used <= unpaced || used > target.rpd) return OPEN;
+  return {
+    state: 'ramping',
+    cause: 'rpd',
+    retryAt: null,
+    maxRpm: Number((Math.max(1, allowed - used) / ((until - now) / MINUTE)).toPrecision(3)),
+  };
+}
+
 /** The strictest of what the target's incidents ask of applications. */
 export function gateOf(situation: Situation): Gate {
   const order = ['paused', 'ramping', 'open'];
   const rate = ({ maxRpm }: Gate): number => maxRpm ?? Number.MAX_SAFE_INTEGER;
-  const gates = situation.incidents.map((incident) => gateFor(situation, incident));
+  const gates = [...situation.incidents.map((incident) => gateFor(situation, incident)), dayAfterSpentQuota(situation)];
   return gates.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || rate(a) - rate(b))[0] ?? OPEN;
 }

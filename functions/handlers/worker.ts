@@ -22,24 +22,27 @@ const runtime: Runtime = {
   log,
 };
 
-/** Serves both queues. Each job of a batch succeeds or fails alone. */
+/** Serves both queues. A message comes again if any of its jobs fails, and the others then find nothing due. */
 export async function handler({ Records: records }: SQSEvent): Promise<SQSBatchResponse> {
-  const jobs = records.map(({ body }) => parseJson(body) as Queued | undefined);
-  const keyNames = jobs.flatMap(
-    (queued) => (queued?.job?.kind === 'probe' && runtime.fleet.target(queued.job.target)?.keyNames) || [],
-  );
+  const messages = records.map(({ body }) => [parseJson(body)].flat() as Queued[]);
+  const keyNames = messages
+    .flat()
+    .flatMap((queued) => (queued?.job?.kind === 'probe' && runtime.fleet.target(queued.job.target)?.keyNames) || []);
   // One call for the whole batch. If it fails, each job asks again and reports that.
   await secrets.load(keyNames).catch(() => undefined);
   // Reports of one target would only collide, and a write that loses is charged too.
   const inTurn = pLimit(1);
   const run = async (queued: Queued): Promise<void> =>
     queued.job.kind === 'observe' ? inTurn(runJob, runtime, queued) : runJob(runtime, queued);
-  const results = await Promise.allSettled((jobs as Queued[]).map(run));
-  const batchItemFailures = records.flatMap(({ messageId }, index) => {
-    const result = results[index];
-    if (result?.status !== 'rejected') return [];
-    log({ event: 'failure', what: `${jobs[index]?.job?.kind} job`, error: redact(messageOf(result.reason)) });
-    return [{ itemIdentifier: messageId }];
-  });
-  return { batchItemFailures };
+  const succeeds = (queued: Queued): Promise<boolean> =>
+    run(queued).then(
+      () => true,
+      (error) => {
+        log({ event: 'failure', what: `${queued?.job?.kind} job`, error: redact(messageOf(error)) });
+        return false;
+      },
+    );
+  const results = await Promise.all(messages.map((jobs) => Promise.all(jobs.map(succeeds))));
+  const failed = records.filter((_, index) => results[index]?.includes(false));
+  return { batchItemFailures: failed.map(({ messageId }) => ({ itemIdentifier: messageId })) };
 }

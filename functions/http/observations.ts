@@ -11,6 +11,7 @@ import type { Target } from '../targets/fleet.ts';
 import { isOwnMistake, type ReportedCalls } from '../usage/traffic.ts';
 import { bearerToken, openTarget } from './access.ts';
 import type { Host } from './host.ts';
+import type { RateLimit } from './rate-limit.ts';
 
 const MOST_REPORTS = 100;
 /** Older reports would raise alarms about what is long over. */
@@ -71,10 +72,11 @@ function toReportedCalls(report: PostedReport, target: Target, token: string, no
       ? plainVerdict('ok')
       : providerOf(target).readReply({ status, body: body ?? '', retryAfter: retryAfter?.toString() }, at);
   // A success's body is the application's output, which is not ours to judge or keep.
-  const judged =
-    status < 300 && verdict.basis === 'unknown' && verdict.cause === 'server_error' ? plainVerdict('ok') : verdict;
-  // A firewall's 403 is about that one request.
-  const isFirewall = status === 403 && judged.cause === 'permission' && !/permission.denied/i.test(body ?? '');
+  const judged = status < 300 && verdict.cause === 'unreachable' ? plainVerdict('ok') : verdict;
+  // A firewall's or a proxy's refusal is about that one request.
+  const isFirewall =
+    judged.cause === 'unreachable' ||
+    (status === 403 && judged.cause === 'permission' && !/permission.denied/i.test(body ?? ''));
   return {
     ...redactVerdict(isFirewall ? plainVerdict('bad_request') : judged, [token]),
     provider: target.provider,
@@ -87,13 +89,14 @@ function toReportedCalls(report: PostedReport, target: Target, token: string, no
 }
 
 /** Takes all of a request's reports or none. */
-export async function observationsRoute(host: Host, c: Context): Promise<Response> {
+export async function observationsRoute(host: Host, limit: RateLimit, c: Context): Promise<Response> {
   const token = bearerToken(c);
   const reports = readReports(await c.req.text());
   const now = host.now();
   const calls: ReportedCalls[] = [];
   for (const report of reports) {
     const target = await openTarget(host, token, report.project, report.model);
+    if (calls.length === 0) limit.admit(target.project, now);
     calls.push(toReportedCalls(report, target, token, now));
   }
   const useful = calls.filter((reported) => !isOwnMistake(reported) && now - reported.at < OLDEST_MS);

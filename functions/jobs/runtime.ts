@@ -13,7 +13,7 @@ export type LogEvent =
   | { event: 'refusal'; target: string; cause: Cause; status: number | null }
   | { event: 'unconfirmed'; target: string; cause: Cause }
   | ({ event: 'transition'; scope: Scope } & Omit<Transition, 'at'>)
-  | { event: 'tick'; due: number; undelivered: number }
+  | { event: 'tick'; due: number; undelivered: number; unsentProbes: number }
   | { event: 'failure'; what: string; error: string };
 
 /** An opening or a recovery, for a paging service. */
@@ -39,6 +39,8 @@ export interface Reader {
 export interface Runtime extends Reader {
   queue: Queue;
   chat: Chat;
+  /** Set where this process is the only one: since when. A lease from before then died with its holder. */
+  aloneSince?: number;
   page: ((page: Page) => Promise<void>) | null;
   fetch: typeof fetch;
   /** `undefined` if there is no such secret. Throws if it cannot be looked up. */

@@ -62,12 +62,14 @@ async function heartbeat({ fleet, fetch, log }: Ticker): Promise<void> {
   }
 }
 
-/** Queues what falls due in the next two minutes. After a `restart`, nothing that was queued before is still queued. */
-export async function tick(runtime: Ticker, restart = false): Promise<void> {
+/** Queues what falls due in the next two minutes. After a restart, nothing that was queued before is still queued. */
+export async function tick(runtime: Ticker, isRestart = false): Promise<void> {
   const { store, fleet } = runtime;
   const now = runtime.now();
   const [item, rows] = await Promise.all([store.ticks.open(ONLY), store.table.due(now + LOOK_AHEAD_MS)]);
   const last = item.value;
+  // Once the clock has been put back, rows that it dated are out of the index's sight, and the sweep must find them.
+  const restart = isRestart || item.isRewound;
   const toQueue = rows.filter(({ due }) => restart || !wasQueued(due, last.at, now));
   const jobs = toQueue.map((row): Queued => ({ job: jobFor(row), at: row.due.at, depth: 0 }));
   const { fingerprint } = fleet.config;
@@ -77,12 +79,19 @@ export async function tick(runtime: Ticker, restart = false): Promise<void> {
   await runtime.queue.send(jobs);
   const waiting = rows.filter(({ due }) => now - (due.stuckSince ?? due.at) >= UNDELIVERED_MS);
   // Just after a stop, all is overdue because nothing ran.
-  const undelivered = waiting.filter(
-    ({ pk, due }) => pk !== PARTITIONS.target && (due.stuckSince || now - last.at < STALE_TICK_MS),
-  ).length;
+  const stuck = waiting.filter(({ due }) => due.stuckSince || now - last.at < STALE_TICK_MS);
+  const unsentProbes = stuck.filter(({ pk }) => pk === PARTITIONS.target).length;
+  const undelivered = stuck.length - unsentProbes;
   await item.tryWrite({
-    value: { at: now, fingerprint, sweptAt: sweeps ? now : last.sweptAt, undelivered, gaps: gapsAfter(last, now) },
+    value: {
+      at: now,
+      fingerprint,
+      sweptAt: sweeps ? now : last.sweptAt,
+      undelivered,
+      unsentProbes,
+      gaps: gapsAfter(last, now),
+    },
   });
-  runtime.log({ event: 'tick', due: jobs.length, undelivered });
+  runtime.log({ event: 'tick', due: jobs.length, undelivered, unsentProbes });
   if (waiting.length === 0) await heartbeat(runtime);
 }

@@ -12,13 +12,15 @@ import { type IncidentView, targetIds } from './messages/subject.ts';
 import { replyMessage, showsInChannel } from './messages/thread.ts';
 import { type Notification, nextNotification, reminderAt, type ThreadReply } from './notification.ts';
 import { type Delivery, NOTHING_DELIVERED, type OutboxEntry, type Posted } from './outbox.ts';
-import { joinsSummary } from './summary.io.ts';
+import { place } from './summary.io.ts';
 import { viewOf } from './view.io.ts';
 
 // The sends that tell one Slack channel about one incident.
 
 type Result = SendResult<OutboxEntry>;
 
+/** Time for clients to ask the gate again after an alert, which shows whether any follow it. */
+const CLIENTS_SEEN_MS = 45 * SECOND;
 const FALLBACK_REFRESH_MS = 5 * MINUTE;
 /** Time for the probe of a fallback that an opening asks for. */
 const FALLBACK_FIRST_LOOK_MS = 25 * SECOND;
@@ -66,10 +68,10 @@ function calling({ delivery, audience, now }: IncidentView): Partial<Delivery> {
   };
 }
 
-async function postAlert(context: Context, view: IncidentView, reminds = false): Promise<Result> {
+async function postAlert(context: Context, view: IncidentView, isSummarised: boolean): Promise<Result> {
   const { incident, audience, delivery } = view;
   const upToDate = { lastUpdate: lastUpdateNumber(incident), ...calling(view) };
-  if (await joinsSummary(context, view, reminds)) return recording({ ...upToDate, summarised: true });
+  if (isSummarised) return recording({ ...upToDate, summarised: true });
   const message = alertMessage(view);
   const sent = await context.chat.post(audience.channel, message);
   if (!sent.ok) return sent;
@@ -78,7 +80,13 @@ async function postAlert(context: Context, view: IncidentView, reminds = false):
   return recording({ ...upToDate, message: { channel: sent.channel, ts: sent.ts, digest: digestOf(message) } });
 }
 
-async function reply(context: Context, view: IncidentView, parent: Posted, about: ThreadReply): Promise<Result> {
+async function reply(
+  context: Context,
+  view: IncidentView,
+  parent: Posted,
+  about: ThreadReply,
+  isSummarised: boolean,
+): Promise<Result> {
   const { kind } = about;
   const callsForAttention =
     ['relapse', 'reminder', 'unmuted', 'spread'].includes(kind) ||
@@ -88,8 +96,7 @@ async function reply(context: Context, view: IncidentView, parent: Posted, about
     ...(kind === 'cleared' && { cleared: true, mentioned: [], acknowledged: undefined }),
     ...(callsForAttention && calling(view)),
   };
-  if ((kind === 'recovered' || kind === 'relapse') && (await joinsSummary(context, view)))
-    return recording({ ...change, summarised: true });
+  if (isSummarised) return recording({ ...change, summarised: true });
   const sent = await context.chat.post(parent.channel, replyMessage(view, about), {
     ts: parent.ts,
     broadcast: showsInChannel(view, about),
@@ -107,12 +114,18 @@ async function edit(context: Context, view: IncidentView, posted: Posted): Promi
   return recording({ message: { ...posted, digest: digestOf(message) } });
 }
 
-async function notify(context: Context, view: IncidentView, notification: Notification): Promise<Result> {
+async function notify(
+  context: Context,
+  view: IncidentView,
+  notification: Notification,
+  isSummarised: boolean,
+): Promise<Result> {
   if (notification.kind === 'note') return recording(notification.delivery);
   const posted = view.delivery?.message;
-  if (notification.kind === 'post' || !posted)
-    return postAlert(context, view, notification.kind === 'post' && notification.reminds);
-  return notification.kind === 'reply' ? reply(context, view, posted, notification.about) : edit(context, view, posted);
+  if (notification.kind === 'post' || !posted) return postAlert(context, view, isSummarised);
+  return notification.kind === 'reply'
+    ? reply(context, view, posted, notification.about, isSummarised)
+    : edit(context, view, posted);
 }
 
 /** When the message or its thread could next need something, with no change to the incident. */
@@ -120,7 +133,7 @@ function nextLookAt({ incident, delivery, audience, fallbacks, now }: IncidentVi
   const { openedAt, clearedAt, endedAt } = incident;
   return earliestAfter(now, [
     reminderAt(incident, delivery, audience),
-    clearedAt === null ? undefined : stepEndsAt(clearedAt, now),
+    clearedAt === null ? openedAt + CLIENTS_SEEN_MS : stepEndsAt(clearedAt, now),
     ...(endedAt === null ? audience.changesAt : []),
     ...(fallbacks.length > 0 ? [openedAt + FALLBACK_FIRST_LOOK_MS, now + FALLBACK_REFRESH_MS] : []),
   ]);
@@ -133,7 +146,13 @@ export async function planChannel(
 ): Promise<NextSend<OutboxEntry>> {
   const view = await viewOf(context, entry, incident);
   const notification = nextNotification(view, digestOf(alertMessage(view)));
-  return notification
-    ? { destination: entry.destination, send: () => notify(context, view, notification) }
-    : { dueAt: nextLookAt(view) };
+  if (!notification) return { dueAt: nextLookAt(view) };
+  const opensOrEnds =
+    notification.kind === 'post' ||
+    (notification.kind === 'reply' && ['recovered', 'relapse'].includes(notification.about.kind));
+  const placement = opensOrEnds
+    ? await place(context, view, notification.kind === 'post' && notification.reminds)
+    : 'own';
+  if (typeof placement === 'object') return { dueAt: placement.waitUntil };
+  return { destination: entry.destination, send: () => notify(context, view, notification, placement === 'summary') };
 }

@@ -1,5 +1,5 @@
 import { unique } from '../common/lists.ts';
-import { MINUTE } from '../common/time.ts';
+import { MINUTE, SECOND } from '../common/time.ts';
 import type { Cause } from '../detection/causes.ts';
 import type { Scope } from '../targets/fleet.ts';
 import type { Posted } from './outbox.ts';
@@ -42,12 +42,15 @@ export interface Summary {
 
 /** How busy one channel is. */
 export interface ChannelState {
-  recent: { key: string; at: number; summarised: boolean }[];
+  /** Openings and recoveries. One that is `waiting` came past the limit, and may yet have company. */
+  recent: { key: string; at: number; summarised: boolean; waiting?: boolean }[];
   summaries: Partial<Record<Direction, Summary>>;
   leaseUntil: number;
 }
 
 const GROUPING_WINDOW_MS = 5 * MINUTE;
+/** Entries gather this long before a send, which keeps a flood far inside Slack's rate limits. */
+export const GATHER_MS = 10 * SECOND;
 const MOST_MESSAGES = 5;
 const MOST_ENTRIES = 400;
 const MOST_MENTIONS = 50;
@@ -103,27 +106,47 @@ function withoutScope(summary: Summary | undefined, scope: Scope, ended: boolean
   return { ...summary, entries, version: summary.version + 1 };
 }
 
+/** Whether it gets a message of its own, a line in a summary, or must wait until a time to see if others follow. */
+export type Placement = 'own' | 'summary' | { waitUntil: number };
+
+function placementOf({ recent }: ChannelState, key: string, now: number): Placement {
+  const own = recent.find((event) => event.key === key);
+  if (!own && recent.length < MOST_MESSAGES) return 'own';
+  const at = own?.at ?? now;
+  const hasCompany = recent.some(
+    (event) => event !== own && (event.summarised || event.waiting) && Math.abs(event.at - at) <= GATHER_MS,
+  );
+  if (hasCompany) return 'summary';
+  return now < at + GATHER_MS ? { waitUntil: at + GATHER_MS } : 'own';
+}
+
 /**
- * Decides whether an opening or a recovery gets a message of its own: past five in five minutes it joins a summary.
- * Asking again with the same `key` gives the same answer.
+ * Places an opening or a recovery. Past five in five minutes, those that come together join a summary, unless they are
+ * of a paged project. Asking again with the same `key` gives the same answer.
  */
 export function admit(
   channel: ChannelState,
-  news: { key: string; entry: Omit<Entry, 'version'>; mentions: string[] },
+  { key, entry, mentions, pages }: { key: string; entry: Omit<Entry, 'version'>; mentions: string[]; pages: boolean },
   now: number,
-): { channel: ChannelState; summarised: boolean } {
-  const { key, entry, mentions } = news;
+): { channel: ChannelState; placement: Placement } {
   const recent = channel.recent.filter(({ at }) => now - at < GROUPING_WINDOW_MS);
   const earlier = recent.find((event) => event.key === key);
-  if (earlier) return { channel, summarised: earlier.summarised };
-  const summarised = entry.reminds || recent.length >= MOST_MESSAGES;
+  if (earlier && !earlier.waiting) return { channel, placement: earlier.summarised ? 'summary' : 'own' };
+  const placement = pages ? 'own' : entry.reminds ? 'summary' : placementOf({ ...channel, recent }, key, now);
+  const [summarised, waiting] = [placement === 'summary', typeof placement === 'object' || undefined];
   const summaries = {
     failing: withoutScope(channel.summaries.failing, entry.scope, entry.ended),
     recovered: withoutScope(channel.summaries.recovered, entry.scope, entry.ended),
   };
   const direction = entry.ended ? 'recovered' : 'failing';
   if (summarised) summaries[direction] = withEntry(channel.summaries[direction], entry, mentions, now);
-  const events = [...recent, { key, at: now, summarised }];
-  const kept = events.filter((event, index) => !event.summarised || index >= events.length - MOST_MESSAGES);
-  return { channel: { ...channel, recent: kept, summaries }, summarised };
+  const events = [...recent.filter((event) => event !== earlier), { key, at: earlier?.at ?? now, summarised, waiting }];
+  // A flood is not listed: the last few show that it goes on, and the first that a waiting one has company.
+  const firstSummarised = events.find(
+    (event) => event.summarised && events.some((other) => other.waiting && event.at >= other.at),
+  );
+  const kept = events.filter(
+    (event, index) => event.waiting || event === firstSummarised || index >= events.length - 2 * MOST_MESSAGES,
+  );
+  return { channel: { ...channel, recent: kept, summaries }, placement };
 }

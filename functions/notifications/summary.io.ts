@@ -1,29 +1,33 @@
 import { groupBy } from '../common/lists.ts';
-import { SECOND } from '../common/time.ts';
 import { recoveryAt } from '../detection/diagnosis.ts';
 import { lastUpdateNumber } from '../incidents/incident.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
-import { say } from '../slack/blocks.ts';
-import { mention } from '../slack/text.ts';
 import { deliver, type NextSend, type SendResult } from './deliver.io.ts';
-import { admit, type ChannelState, type Direction, isStale, mentionsIn, type Summary } from './grouping.ts';
+import {
+  admit,
+  type ChannelState,
+  type Direction,
+  GATHER_MS,
+  isStale,
+  mentionsIn,
+  type Placement,
+  type Summary,
+} from './grouping.ts';
 import { adviceFor, titleOf } from './messages/diagnosis.ts';
 import type { IncidentView } from './messages/subject.ts';
 import { targetIds } from './messages/subject.ts';
-import { REPLACED_SUMMARY, summaryMessage } from './messages/summary.ts';
+import { callMessage, REPLACED_SUMMARY, summaryMessage } from './messages/summary.ts';
 
-/** Entries gather this long before a send, which keeps a storm far inside Slack's rate limits. */
-const GATHER_MS = 10 * SECOND;
 const MOST_TARGETS_IN_ENTRY = 5;
 const DIRECTIONS: Direction[] = ['failing', 'recovered'];
 
-/** Counts an opening or a recovery against its channel, and says whether a summary has taken it on. */
-export async function joinsSummary(
+/** Counts an opening or a recovery against its channel, and says where it goes. A summary takes it on at once. */
+export async function place(
   context: Context,
   { fleet, incident, audience, delivery }: IncidentView,
   reminds = false,
-): Promise<boolean> {
+): Promise<Placement> {
   const { channel, mentions } = audience;
   const { scope, diagnosis } = incident;
   const ended = incident.endedAt !== null;
@@ -36,18 +40,19 @@ export async function joinsSummary(
       targets: targetIds(fleet, incident).slice(0, MOST_TARGETS_IN_ENTRY),
     },
     mentions: ended ? [] : mentions,
+    pages: audience.targets.some(({ notify }) => notify === 'page'),
   };
   const item = await context.store.channels.open(channel);
-  let summarised = false;
+  let placement: Placement = 'own';
   let sendAt: number | null = null;
   await item.change((before) => {
     const after = admit(before, news, context.now());
-    summarised = after.summarised;
+    placement = after.placement;
     sendAt = !item.due && Object.values(after.channel.summaries).some(isStale) ? context.now() + GATHER_MS : null;
     return after.channel === before ? undefined : { value: after.channel, dueAt: sendAt ?? undefined };
   });
   await followUp(context, { kind: 'summary', channel }, sendAt);
-  return summarised;
+  return placement;
 }
 
 function logEntries(context: Context, channel: string, summary: Summary): void {
@@ -78,7 +83,7 @@ async function show(
   const unmentioned = mentionsIn(calls.filter((call) => !shown.calls.includes(call)));
   if (posted && unmentioned.length > 0) {
     // A mention that an edit adds notifies nobody.
-    const call = say(`${unmentioned.map(mention).join(' ')} This summary has new incidents for you.`);
+    const call = callMessage(summary, unmentioned);
     const sent = await context.chat.post(posted.channel, call, { ts: posted.ts, broadcast: false });
     if (!sent.ok) return sent.gone ? recording({ message: null }) : sent;
     return recording({ shown: { ...shown, calls } });

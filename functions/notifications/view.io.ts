@@ -1,5 +1,7 @@
+import { sum } from '../common/numbers.ts';
 import { MINUTE } from '../common/time.ts';
 import { isFailing } from '../detection/history.ts';
+import { readClientCount } from '../gate/polls.io.ts';
 import { type Incident, isFiring, latestTargetsOf } from '../incidents/incident.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { mutesInForce } from '../store/store.ts';
@@ -37,5 +39,8 @@ export async function viewOf(
     .filter((target) => mayFallBack && target.fallback && target.channel === channel)
     .slice(0, MOST_DETAILED);
   const fallbacks = await Promise.all(withFallback.map((target) => fallbackOf(reader, target)));
-  return { fleet, incident, audience, delivery, targets, fallbacks, now };
+  const asking = await Promise.all(
+    audience.targets.slice(0, MOST_DETAILED).map(({ id }) => readClientCount(reader, id)),
+  );
+  return { fleet, incident, audience, delivery, targets, fallbacks, clients: sum(asking), now };
 }

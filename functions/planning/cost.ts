@@ -1,5 +1,7 @@
+import { chunks, groupBy } from '../common/lists.ts';
 import { sum } from '../common/numbers.ts';
 import { DAY } from '../common/time.ts';
+import { PROBES_IN_A_BATCH } from '../probing/batches.ts';
 import { dailyBudget } from '../probing/budget.ts';
 import { routineIntervalMs } from '../probing/routine.ts';
 import { METADATA_CHECK_MS } from '../probing/schedule.ts';
@@ -16,9 +18,10 @@ export interface Usage {
   storedBytes: number;
 }
 
-export const MEMORY_MB = { tick: 256, probe: 192, work: 512, http: 512 };
+export const MEMORY_MB = { tick: 256, probe: 256, work: 512, http: 512 };
 export const MONTH_DAYS = 30;
-const PROBE_SECONDS = 1.5;
+/** A reply takes the shortest time, and on average the rest of 1.5 s more, exponentially spread. */
+const REPLY_SECONDS = { shortest: 0.3, spread: 1.2 };
 const METADATA_CHECK_SECONDS = 0.3;
 /** Assumed for a job's own calls to DynamoDB and SQS, on a small Lambda's share of a core. */
 export const JOB_SECONDS = 0.2;
@@ -55,24 +58,12 @@ function gigabyteSeconds(lambda: keyof typeof MEMORY_MB, seconds: number): numbe
 
 /** Operations for each thing that the monitor does. A test holds them to what the jobs are counted to do. */
 export const PER = {
-  // Two writes of the target, two of its index entry and one record; a tenth of a send batch, a receive and a delete.
-  probe: {
-    ...NONE,
-    invocations: 1,
-    gigabyteSeconds: gigabyteSeconds('probe', PROBE_SECONDS + JOB_SECONDS),
-    readUnits: 1,
-    writeUnits: 5,
-    queueRequests: 2.1,
-    storedBytes: 620,
-  },
-  metadataCheck: {
-    ...NONE,
-    invocations: 1,
-    gigabyteSeconds: gigabyteSeconds('probe', METADATA_CHECK_SECONDS + JOB_SECONDS),
-    readUnits: 1,
-    writeUnits: 4,
-    queueRequests: 2.1,
-  },
+  // Two writes of the target, two of its index entry and one record.
+  probe: { ...NONE, readUnits: 1, writeUnits: 5, storedBytes: 650 },
+  // A message of probes: its receive and its delete, and the Lambda that sends them.
+  batch: { ...NONE, invocations: 1, gigabyteSeconds: gigabyteSeconds('probe', JOB_SECONDS), queueRequests: 2.3 },
+  waitingSecond: { ...NONE, gigabyteSeconds: gigabyteSeconds('probe', 1) },
+  metadataCheck: { ...NONE, readUnits: 1, writeUnits: 4 },
   tick: {
     ...NONE,
     invocations: 1,
@@ -108,9 +99,32 @@ function metadataChecksADay(target: Target): number {
   return dailyBudget(target) * Math.floor((routineIntervalMs(target) - 1) / METADATA_CHECK_MS);
 }
 
+/** The batches that a day's probes make, and how long each waits for the slowest of its replies. */
+function batchesADay(targets: Target[]): { count: number; waitingSeconds: number } {
+  const groups = [...groupBy(targets, ({ baseUrl, second }) => `${second} ${baseUrl}`).values()].map((group) => {
+    const aMinute = sum(group.map(dailyBudget)) / MINUTES_A_DAY;
+    // Targets take turns, so few minutes have two probes before every minute has one.
+    const count = Math.max(Math.min(1, aMinute), aMinute / PROBES_IN_A_BATCH);
+    const slowest = REPLY_SECONDS.shortest + REPLY_SECONDS.spread * (Math.log((aMinute / count || 1) + 0.5) + 0.58);
+    return { count: MINUTES_A_DAY * count, slowest };
+  });
+  return {
+    count: sum(groups.map(({ count }) => count)),
+    waitingSeconds: sum(groups.map(({ count, slowest }) => count * slowest)),
+  };
+}
+
 /** A quiet month in which every budget is spent. */
 export function monthlyUsage(targets: Target[]): Usage {
+  const batches = batchesADay(targets);
+  // Metadata checks are timed from the last probe, so those of a model's projects fall together.
+  const byModel = [...groupBy(targets, ({ model }) => model).values()];
+  const checkBatches = sum(
+    byModel.flatMap((same) => chunks(same, PROBES_IN_A_BATCH)).map((some) => Math.max(...some.map(metadataChecksADay))),
+  );
   return times([
+    [PER.batch, MONTH_DAYS * (batches.count + checkBatches)],
+    [PER.waitingSecond, MONTH_DAYS * (batches.waitingSeconds + checkBatches * METADATA_CHECK_SECONDS)],
     [PER.probe, MONTH_DAYS * sum(targets.map(dailyBudget))],
     [PER.metadataCheck, MONTH_DAYS * sum(targets.map(metadataChecksADay))],
     [PER.tick, MONTH_DAYS * MINUTES_A_DAY],

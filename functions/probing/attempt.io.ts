@@ -4,16 +4,15 @@ import { isRefusal, type Sample } from '../detection/observation.ts';
 import { type Context, keyOf } from '../jobs/runtime.ts';
 import { retirementMessage } from '../notifications/messages/notices.ts';
 import { announce } from '../notifications/post.io.ts';
-import { providerOf } from '../providers/provider.ts';
 import { missingKeyVerdict } from '../providers/replies/classify.ts';
 import { inContext } from '../targets/record.ts';
 import type { TargetRow } from '../targets/row.io.ts';
 import { affords, charge, refund } from './budget.ts';
 import type { ProbeRequest } from './follow-up.ts';
 import { isRefunded, withMetadataCheck, withMissingKey, withProbe } from './outcome.ts';
-import { type Exchange, modelFacts, send, TIMEOUT_MS } from './send.io.ts';
+import { type Exchange, LONGEST_SEND_MS, modelFacts, sendTo } from './send.io.ts';
 
-const SENDING_LEASE_MS = TIMEOUT_MS + 5 * SECOND;
+const SENDING_LEASE_MS = LONGEST_SEND_MS + 5 * SECOND;
 
 export function recordId({ at, source }: Pick<Sample, 'at' | 'source'>): string {
   return `${iso(at)} ${source}`;
@@ -70,14 +69,9 @@ export async function attempt(
   // The row stays due, so that a tick comes back to it if this job dies.
   if (!sending || !(await item.tryWrite({ value: sending, dueAt: item.due?.at ?? at }))) return 'busy';
 
-  const exchange = await send(
-    context,
-    target,
-    providerOf(target)[source === 'probe' ? 'probeRequest' : 'metadataRequest'](target),
-    key,
-  );
+  const exchange = await sendTo(context, target, source, key);
   const { version, retiresAt } = modelFacts(exchange, key);
-  const read: Sample = { ...exchange.verdict, ...origin, source, status: exchange.status };
+  const read: Sample = Object.assign({}, exchange.verdict, origin, { source, status: exchange.status });
   const refusal = isRefusal(read) ? inContext(before, read) : null;
   const sample = refusal ?? read;
   const known = {

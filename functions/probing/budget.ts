@@ -10,6 +10,8 @@ export interface Ledger {
   used: number;
   /** Reset checks that were let past the budget. */
   spared: number;
+  /** What the day before it used, in case a clock that was fast has turned the page early. */
+  usedBefore?: number;
   /** The last minute's sends, and always the latest. */
   sentAt: number[];
 }
@@ -53,9 +55,12 @@ export function emptyLedger(): Ledger {
 }
 
 function ledgerOn(target: Target, ledger: Ledger, at: number): Ledger {
+  const day = providerOf(target).quotaDay(at).from;
   // A host whose clock lags must not turn the page back and start the old day afresh.
-  const day = Math.max(ledger.day, providerOf(target).quotaDay(at).from);
-  return ledger.day === day ? ledger : { day, used: 0, spared: 0, sentAt: ledger.sentAt };
+  if (ledger.day === day || ledger.day > at) return ledger;
+  // A page that starts within today is a later day's, whose time has been rewound. Both it and the one before were today.
+  if (ledger.day > day) return { ...ledger, day, used: ledger.used + (ledger.usedBefore ?? 0), usedBefore: 0 };
+  return { day, used: 0, spared: 0, sentAt: ledger.sentAt, usedBefore: ledger.used };
 }
 
 export function probesLeft(target: Target, ledger: Ledger, at: number): number {

@@ -8,6 +8,7 @@ import { flatten } from '../providers/replies/flatten.ts';
 import { isGoogleError } from '../providers/replies/status.ts';
 import { type HttpRequest, headersFor } from '../providers/request.ts';
 import type { Target } from '../targets/fleet.ts';
+import type { ProbeRequest } from './follow-up.ts';
 
 export interface Network {
   fetch: typeof fetch;
@@ -26,40 +27,43 @@ export interface Exchange {
   json: unknown;
 }
 
-export const TIMEOUT_MS = 20 * SECOND;
+const TIMEOUT_MS = 20 * SECOND;
+const REACHABILITY_TIMEOUT_MS = 3 * SECOND;
+export const LONGEST_SEND_MS = TIMEOUT_MS + 2 * REACHABILITY_TIMEOUT_MS;
+const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS/;
 /** An embedding is the largest reply that a probe expects, at about 70 KB. */
 const MOST_REPLY_BYTES = 256 * 1024;
 const ERROR_LENGTH = 2000;
 const REQUEST_ID_HEADERS = ['x-request-id', 'x-goog-request-id', 'request-id', 'x-cloud-trace-context'];
 
-async function readCapped(response: Response, mostBytes: number): Promise<string> {
+/** `ending` says why the text may be only the start of the body. */
+async function readBody(
+  response: Response,
+  mostBytes: number,
+): Promise<{ text: string; ending: 'whole' | 'capped' | 'broken' }> {
   const chunks: Uint8Array[] = [];
+  const soFar = (): string => Buffer.concat(chunks).subarray(0, mostBytes).toString();
   let size = 0;
   try {
     for await (const chunk of response.body ?? []) {
       chunks.push(chunk);
       size += chunk.length;
-      if (size >= mostBytes) break;
+      if (size >= mostBytes) return { text: soFar(), ending: 'capped' };
     }
+    return { text: soFar(), ending: 'whole' };
   } catch {
-    // The status and what arrived before the break still tell something.
+    // The status of a refusal, and what arrived before the break, still tell something.
+    return { text: soFar(), ending: 'broken' };
   }
-  return Buffer.concat(chunks).subarray(0, mostBytes).toString();
 }
 
-function noReply(error: unknown, timedOut: boolean): Verdict {
-  const reason = dig(error, 'cause', 'code') ?? messageOf(dig(error, 'cause') ?? error);
-  return plainVerdict('unreachable', timedOut ? `No reply within ${TIMEOUT_MS / SECOND} s.` : `No reply: ${reason}`);
-}
-
-function judgeReply(provider: Provider, response: Response, body: string, now: number): Verdict {
-  const { status, headers } = response;
-  if (status < 300 || status > 399)
-    return provider.readReply({ status, body, retryAfter: headers.get('retry-after') ?? undefined }, now);
-  return plainVerdict(
-    'bad_request',
-    `The address answers with a redirect, which is never followed: ${headers.get('location')}`,
-  );
+function judgeReply(provider: Provider, { status, headers }: Response, body: string, now: number): Verdict {
+  if (status >= 300 && status <= 399)
+    return plainVerdict(
+      'unreachable',
+      `The address answers with a redirect, which is never followed: ${headers.get('location')}`,
+    );
+  return provider.readReply({ status, body, retryAfter: headers.get('retry-after') ?? undefined }, now);
 }
 
 function textOrNull(value: unknown, key: string): string | null {
@@ -72,7 +76,7 @@ export async function send(
   to: Pick<Target, 'provider'>,
   request: HttpRequest,
   key: string,
-  mostBytes = MOST_REPLY_BYTES,
+  { mostBytes = MOST_REPLY_BYTES, timeoutMs = TIMEOUT_MS } = {},
 ): Promise<Exchange> {
   const sentAt = network.now();
   const unanswered = (verdict: Verdict): Exchange => {
@@ -91,7 +95,7 @@ export async function send(
   if (!/^[!-~]+$/.test(key))
     return unanswered(plainVerdict('auth', 'The key holds a space or a character that no key has. Copy it again.'));
   const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
+  const timer = setTimeout(() => timeout.abort(), timeoutMs);
   try {
     const response = await network.fetch(request.url, {
       method: request.body ? 'POST' : 'GET',
@@ -101,10 +105,15 @@ export async function send(
       redirect: 'manual',
       signal: timeout.signal,
     });
-    const body = await readCapped(response, mostBytes);
+    const { text: body, ending } = await readBody(response, mostBytes);
     const verdict = redactVerdict(judgeReply(providerOf(to), response, body, network.now()), [key]);
     const passed = verdict.cause === 'ok';
     const json = passed ? parseJson(body) : undefined;
+    // Only an image or a sound is expected to be too large to read.
+    const isCutOff =
+      ending === 'capped' ? !body.includes('"inlineData"') : json === undefined && !body.startsWith('data:');
+    if (response.status < 300 && (ending === 'broken' || (passed && isCutOff)))
+      throw new Error('the body was cut off or never ended');
     const id =
       REQUEST_ID_HEADERS.map((name) => response.headers.get(name)).find(Boolean) ??
       dig(json, 'responseId') ??
@@ -119,10 +128,43 @@ export async function send(
       json,
     };
   } catch (error) {
-    return unanswered(noReply(error, timeout.signal.aborted));
+    const reason = String(dig(error, 'cause', 'code') ?? messageOf(dig(error, 'cause') ?? error));
+    const words = timeout.signal.aborted ? `No reply within ${timeoutMs / SECOND} s.` : `No reply: ${reason}.`;
+    return unanswered(plainVerdict('unreachable', words));
   } finally {
     clearTimeout(timer);
   }
+}
+
+/**
+ * Sends a target's probe or metadata check. If that gets no reply while the address answers other requests, which spend
+ * no quota, it is the model that does not answer, and not the monitor that cannot see.
+ */
+export async function sendTo(
+  network: Network,
+  target: Target,
+  source: ProbeRequest['source'],
+  key: string,
+): Promise<Exchange> {
+  const provider = providerOf(target);
+  const exchange = await send(
+    network,
+    target,
+    provider[source === 'probe' ? 'probeRequest' : 'metadataRequest'](target),
+    key,
+  );
+  const { cause, message } = exchange.verdict;
+  if (source !== 'probe' || cause !== 'unreachable' || exchange.status !== null || NEVER_CONNECTED.test(message))
+    return exchange;
+  // Twice, so that a network which loses only some requests is not taken for a sound one.
+  for (let asked = 0; asked < 2; asked++) {
+    const { verdict } = await send(network, target, provider.reachabilityRequest(target), key, {
+      timeoutMs: REACHABILITY_TIMEOUT_MS,
+    });
+    if (verdict.cause === 'unreachable') return exchange;
+  }
+  const verdict = plainVerdict('server_error', `${message} The same address answers other requests.`);
+  return { ...exchange, verdict, error: verdict.message };
 }
 
 /** Which version answered, and when Google means to retire it. */

@@ -12,6 +12,8 @@ export interface Provider {
   probeRequest(endpoint: Endpoint): HttpRequest;
   /** A request that tests the key and the model's name, and spends no quota. */
   metadataRequest(endpoint: Endpoint): HttpRequest;
+  /** A request to the same address that involves no model, and spends no quota. */
+  reachabilityRequest(endpoint: Endpoint): HttpRequest;
   readReply(reply: Reply, now: number): Verdict;
   quotaDay(at: number): Period;
   /** What people call the start of a quota day. */

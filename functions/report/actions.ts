@@ -92,7 +92,8 @@ function quotaActions(figures: TargetFigures): Action[] {
     if (familyOf(cause) !== 'minute') return [];
     const stated = own.findLast(({ limit }) => limit)?.limit;
     const limits = stated && (cause === 'rpm' || cause === 'tpm') ? { ...target, [cause]: stated } : target;
-    const ceiling = planRamp(limits, cause, 0).rates?.at(-1) ?? null;
+    const ceiling =
+      cause === 'tpm' && !(limits.tpm && limits.inputTokens) ? null : (planRamp(limits, null, 0).rates?.at(-1) ?? null);
     return [{ ...common, kind: 'rate', incidents: incidentsOf([figures], (other) => other === cause), ceiling }];
   });
 }

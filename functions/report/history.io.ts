@@ -20,7 +20,7 @@ function forReport(
   return {
     ...{ cause, from, until: until ?? now, share, incident: id },
     isBlind: source !== 'application' && isMonitorsOwn(cause),
-    limit: isLatest ? diagnosis.reply.limit : null,
+    limit: isLatest && diagnosis.reply.source !== 'application' ? diagnosis.reply.limit : null,
     inferred: isLatest && diagnosis.basis === 'inferred',
   };
 }

@@ -1,6 +1,6 @@
 import { weekOf } from '../common/calendar.ts';
 import { clamp, sum } from '../common/numbers.ts';
-import { HOUR, MINUTE, type Period } from '../common/time.ts';
+import { DAY, HOUR, MINUTE, type Period } from '../common/time.ts';
 import type { Cause, Outcome } from '../detection/causes.ts';
 import { evenIntervalMs } from '../probing/budget.ts';
 import type { Target } from '../targets/fleet.ts';
@@ -33,7 +33,9 @@ function withWatched(tally: Tally, period: Period): Tally {
   if (start >= end) return tally;
   const last = tally.watched.at(-1);
   const watched: Tally['watched'] =
-    last && last[1] >= start ? [...tally.watched.slice(0, -1), [last[0], end]] : [...tally.watched, [start, end]];
+    last && last[1] >= start
+      ? [...tally.watched.slice(0, -1), [Math.min(last[0], start), end]]
+      : [...tally.watched, [start, end]];
   if (watched.length <= MOST_STRETCHES) return { ...tally, watched };
   // Forgetting the shortest stretch errs towards unknown, never towards healthy.
   const shortest = watched.slice(0, -1).reduce((a, b) => (b[1] - b[0] < a[1] - a[0] ? b : a));
@@ -58,7 +60,7 @@ export function countProbe(
   zone: string,
 ): { tally: Tally; finished: Tally | null } {
   const extend = (tally: Tally): Tally => (probe.watched ? withWatched(tally, probe.watched) : tally);
-  const continues = earlier !== null && probe.at < earlier.week.until;
+  const continues = earlier !== null && probe.at < earlier.week.until && earlier.week.until - probe.at < 8 * DAY;
   const tally = extend(
     continues
       ? earlier

@@ -1,4 +1,8 @@
+import { SECOND } from '../common/time.ts';
 import type { Message } from './blocks.ts';
+
+/** A post that is given up on may still be accepted, and would then be repeated, so a slow Slack is waited for. */
+export const SEND_TIMEOUT_MS = 30 * SECOND;
 
 export type Sent =
   | { ok: true; channel: string; ts: string }

@@ -26,7 +26,8 @@ export async function respond(fetcher: typeof fetch, url: string, message: Messa
     const refusesBlocks = /invalid_blocks|msg_blocks_too_long|invalid_attachments/.test(body);
     if (response?.ok && !refusesBlocks) return;
     status = response?.status ?? 'no reply';
-    if (!refusesBlocks && status !== 400) break;
+    // How Slack refuses a block here is not documented, so any refusal may be that.
+    if (!response) break;
   }
   throw new Error(`Slack did not take the answer (${status}).`);
 }

@@ -3,6 +3,7 @@ import { redact } from '../common/redact.ts';
 import { SECOND } from '../common/time.ts';
 import { type Message, simplerForms } from './blocks.ts';
 import type { Chat, Sent, Thread } from './chat.ts';
+import { SEND_TIMEOUT_MS } from './chat.ts';
 
 export interface SlackAccess {
   token(): Promise<string | undefined>;
@@ -10,7 +11,7 @@ export interface SlackAccess {
   fetch: FetchFunction;
 }
 
-const SLACK_TIMEOUT_MS = 8 * SECOND;
+const NO_THREAD = /^restricted_action_(?:thread_locked|non_threadable_channel)$/;
 const BAD_BLOCKS = /^(?:invalid_blocks|invalid_blocks_format|msg_blocks_too_long)$/;
 const GONE = /^(?:message_not_found|thread_not_found|cant_update_message|edit_window_closed|cannot_reply_to_message)$/;
 const TOO_FAST = /^(?:ratelimited|rate_limited|message_limit_exceeded)$/;
@@ -21,7 +22,7 @@ export function slackClient(token: string, access: Omit<SlackAccess, 'token'>): 
   return new WebClient(token, {
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
-    timeout: SLACK_TIMEOUT_MS,
+    timeout: SEND_TIMEOUT_MS,
     logLevel: LogLevel.ERROR,
     fetch: access.fetch,
     slackApiUrl: access.apiUrl,
@@ -48,7 +49,14 @@ export class SlackChat implements Chat {
     this.#access = access;
   }
 
-  post(channel: string, message: Message, thread?: Thread): Promise<Sent> {
+  async post(channel: string, message: Message, thread?: Thread): Promise<Sent> {
+    // In a thread, @channel and @here notify nobody.
+    const callsEveryone = /<!(?:channel|here)>/.test(message.text);
+    const sent = await this.#post(channel, message, callsEveryone ? undefined : thread);
+    return !sent.ok && NO_THREAD.test(sent.error) ? this.#post(channel, message) : sent;
+  }
+
+  #post(channel: string, message: Message, thread?: Thread): Promise<Sent> {
     const options = { channel, unfurl_links: false, unfurl_media: false };
     return this.#send(message, (client, content) => {
       if (!thread) return client.chat.postMessage({ ...options, ...content });

@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type * as z from 'zod/mini';
 import { FORMAT } from './layout.ts';
 import { DamagedRowError, readRow } from './read-row.ts';
+import { isFromTheFuture, rewind } from './rewind.ts';
 import type { Due, Key, Range, Row, Table } from './table.ts';
 
 /** A new value, and when its job should next run: `null` for never, left out for no change. */
@@ -29,12 +30,21 @@ export class Item<T> {
   readonly #key: Key;
   #row: Row | undefined;
   value: T;
+  /** It was written by a clock that was ahead of this one. */
+  isRewound = false;
 
   constructor(home: Home<T>, key: Key, row: Row | undefined) {
     this.#home = home;
     this.#key = key;
-    this.#row = row;
-    this.value = row ? readRow(row, home.schema) : home.empty(key.sk);
+    this.value = this.#load(row);
+  }
+
+  #load(stored: Row | undefined): T {
+    const { schema, empty, keepMs } = this.#home;
+    const [now, writtenAt] = [this.#home.now(), (stored?.expiresAt ?? 0) - keepMs];
+    this.isRewound = isFromTheFuture(writtenAt, now);
+    this.#row = stored && this.isRewound ? { ...stored, due: stored.due && { at: now, setAt: now } } : stored;
+    return this.#row ? readRow(this.#row, schema, this.isRewound ? rewind(writtenAt, now) : undefined) : empty(this.id);
   }
 
   get id(): string {
@@ -50,8 +60,7 @@ export class Item<T> {
   }
 
   async reload(): Promise<void> {
-    this.#row = await this.#home.table.get(this.#key);
-    this.value = this.#row ? readRow(this.#row, this.#home.schema) : this.#home.empty(this.id);
+    this.value = this.#load(await this.#home.table.get(this.#key));
   }
 
   #dueAfter({ dueAt = this.due?.at ?? null, stuckSince = this.due?.stuckSince ?? null }: Write<T>): Due | null {
@@ -66,7 +75,8 @@ export class Item<T> {
     const { table, now, keepMs } = this.#home;
     const revision = randomUUID().slice(-17);
     const row = {
-      ...this.#key,
+      pk: this.#key.pk,
+      sk: this.#key.sk,
       format: FORMAT,
       data: JSON.stringify(write.value),
       revision,
@@ -78,6 +88,7 @@ export class Item<T> {
       return false;
     }
     this.#row = row;
+    this.isRewound = false;
     this.value = write.value;
     return true;
   }

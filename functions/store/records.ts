@@ -43,7 +43,9 @@ export interface TickRecord {
   /** The config that the last sweep was queued for, and when. */
   fingerprint: string;
   sweptAt: number;
+  /** Messages, and targets' requests, that have been due for five minutes. */
   undelivered: number;
+  unsentProbes: number;
   /** Recent stretches in which the monitor did not run. */
   gaps: Period[];
 }

@@ -3,6 +3,7 @@ import { CAUSES } from '../detection/causes.ts';
 import { type Diagnosis, INFERENCES } from '../detection/diagnosis.ts';
 import type { FailureHistory } from '../detection/history.ts';
 import { SOURCES, type Source } from '../detection/observation.ts';
+import type { Clients } from '../gate/clients.ts';
 import { type Incident, type ScopeState, STATES, UPDATE_KINDS } from '../incidents/incident.ts';
 import type { ChannelState } from '../notifications/grouping.ts';
 import type { Mute, OutboxEntry } from '../notifications/outbox.ts';
@@ -89,7 +90,13 @@ const latest = z.nullable(z.object({ at: number, cause: outcome }));
 
 export const targetState: Schema<TargetState> = z.object({
   watchedFrom: number,
-  ledger: z.object({ day: number, used: number, spared: number, sentAt: z.array(number) }),
+  ledger: z.object({
+    day: number,
+    used: number,
+    spared: number,
+    sentAt: z.array(number),
+    usedBefore: z.optional(number),
+  }),
   sendingUntil: number,
   last: latest,
   lastOkAt: maybeNumber,
@@ -101,6 +108,7 @@ export const targetState: Schema<TargetState> = z.object({
     watermarks: counts,
   }),
   toReview: z.array(scope),
+  refilledDay: z.optional(number),
   stated: z.partialRecord(z.enum(LIMIT_KINDS), z.object({ value: number, at: number, configured })),
   retiresAt: maybeNumber,
   tally: z.nullable(tally),
@@ -194,7 +202,7 @@ const summary = z.optional(
 );
 
 export const channelState: Schema<ChannelState> = z.object({
-  recent: z.array(z.object({ key: text, at: number, summarised: flag })),
+  recent: z.array(z.object({ key: text, at: number, summarised: flag, waiting: maybeFlag })),
   summaries: z.object({ failing: summary, recovered: summary }),
   leaseUntil: number,
 });
@@ -226,6 +234,7 @@ export const tickRecord: Schema<TickRecord> = z.object({
   fingerprint: text,
   sweptAt: number,
   undelivered: number,
+  unsentProbes: number,
   gaps: z.array(period),
 });
 export const reviewMark: Schema<ReviewMark> = z.object({
@@ -239,4 +248,8 @@ export const filedTally: Schema<{ target: string; tally: Tally } | null> = z.obj
 export const reportMark = z.object({ doneWeek: maybeNumber });
 export const mute: Schema<Mute> = z.object(muteFields);
 export const claim = z.object({ leaseUntil: number, done: flag });
-export const client = text;
+export const clients: Schema<Clients> = z.object({
+  minute: number,
+  current: z.array(number),
+  previous: z.array(number),
+});

@@ -1,5 +1,6 @@
 import type * as z from 'zod/mini';
 import { DAY, HOUR, iso } from '../common/time.ts';
+import { noClients } from '../gate/clients.ts';
 import { emptyScopeState, type Incident } from '../incidents/incident.ts';
 import type { Mutes } from '../notifications/audience.ts';
 import { emptyChannel } from '../notifications/grouping.ts';
@@ -42,8 +43,8 @@ export interface Store {
   claims: CollectionOf<'claim'>;
   /** By send time. */
   probes(target: string): CollectionOf<'probeRecord'>;
-  /** The clients that asked a gate that was not open, by minute. */
-  clients(target: string): CollectionOf<'client'>;
+  /** The clients that asked a gate that was not open. */
+  clients(target: string): CollectionOf<'clients'>;
 }
 
 /** `onDamaged` hears of each row that a listing leaves out because it does not fit its schema. */
@@ -83,6 +84,7 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
       fingerprint: '',
       sweptAt: 0,
       undelivered: 0,
+      unsentProbes: 0,
       gaps: [],
     })),
     mutes: collection(PARTITIONS.mute, schemas.mute, PROBES_KEPT_MS, () => ({ until: 0, by: '', reason: '' })),
@@ -91,7 +93,7 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
     traffic: collection(PARTITIONS.traffic, schemas.traffic, PROBES_KEPT_MS, emptyTraffic),
     claims: collection(PARTITIONS.claim, schemas.claim, DAY, () => ({ leaseUntil: 0, done: false })),
     probes: (target) => collection(`${PARTITIONS.probe}#${target}`, schemas.probeRecord, PROBES_KEPT_MS, none),
-    clients: (target) => collection(`${PARTITIONS.client}#${target}`, schemas.client, HOUR, () => ''),
+    clients: (target) => collection(`${PARTITIONS.client}#${target}`, schemas.clients, HOUR, noClients),
   };
 }
 

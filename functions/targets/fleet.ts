@@ -32,6 +32,8 @@ export interface Target {
   probeShare: number;
   /** Its place, from 0 to 1, in the cycle of probes that it shares with its siblings. */
   phase: number;
+  /** The second of a minute at which its routine probes go. */
+  second: number;
 }
 
 /** The checked config, as plain JSON. */

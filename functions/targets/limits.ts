@@ -4,7 +4,7 @@ import type { Target } from './fleet.ts';
 
 export const LIMIT_KINDS = ['rpd', 'rpm', 'tpm'] as const;
 const STATED_LIMIT_HOLDS_MS = 7 * DAY;
-const FREE_TIER_RPD = 20;
+export const FREE_TIER_RPD = 20;
 
 export type LimitKind = (typeof LIMIT_KINDS)[number];
 export type Limits = Pick<Target, LimitKind | 'inputTokens'>;

@@ -1,8 +1,10 @@
 import { unique } from '../common/lists.ts';
 import { DAY } from '../common/time.ts';
 import { applyObservation, type Circumstances } from '../detection/detector.ts';
+import { isFailing } from '../detection/history.ts';
 import type { Observation, Refusal } from '../detection/observation.ts';
 import { changedScopes } from '../incidents/members.ts';
+import { providerOf } from '../providers/provider.ts';
 import { noteStatedLimit } from './limits.ts';
 import type { TargetState, WatchedTarget } from './state.ts';
 
@@ -31,10 +33,17 @@ export function withObservation(
   // A metadata check shows nothing about quota.
   if (source === 'metadataCheck') return { ...state, detector, toReview };
   const cause = refusal && failed >= passed ? refusal.cause : 'ok';
+  const day = providerOf(target).quotaDay(at).from;
+  const isRefilled =
+    passed > 0 &&
+    state.detector.histories.some(
+      (history) => isFailing(history) && history.diagnosis.cause === 'rpd' && history.failures.from < day,
+    );
   return {
     ...state,
     detector,
     toReview,
+    refilledDay: isRefilled || state.refilledDay === day ? day : undefined,
     last: state.last && state.last.at > at ? state.last : { at, cause },
     lastOkAt: passed > 0 ? Math.max(at, state.lastOkAt ?? 0) : state.lastOkAt,
     stated: refusal ? noteStatedLimit(state.stated, target.configured, refusal) : state.stated,

@@ -101,7 +101,8 @@ export class TargetRow implements WatchedTarget {
   async replan(): Promise<void> {
     await this.change(({ state }) => {
       const [planned, due] = [this.#dueAt(state), this.item.due?.at ?? Number.POSITIVE_INFINITY];
-      return planned === due || Math.max(planned, due) <= this.#context.now() ? undefined : state;
+      const isPlanned = planned === due || Math.max(planned, due) <= this.#context.now();
+      return isPlanned && !this.item.isRewound ? undefined : state;
     });
   }
 

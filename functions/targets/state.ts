@@ -22,6 +22,8 @@ export interface TargetState {
   detector: Detector;
   /** The scopes that have yet to be told that one of the detector's histories has changed. */
   toReview: Scope[];
+  /** The start of the latest quota day whose reset ended a spent quota. */
+  refilledDay?: number;
   stated: StatedLimits;
   retiresAt: number | null;
   tally: Tally | null;

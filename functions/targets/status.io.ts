@@ -46,5 +46,12 @@ export async function readStatusView(reader: Reader, targets: Target[], mostLine
       buttonMute(status.incident, deliveries.get(entryId(status.incident.id, target.channel)) ?? null);
     return { ...status, mute: muteOf(mutes, target, clicked ?? undefined, now) };
   });
-  return { statuses, lastTickAt: tick.at || null, zone: fleet.config.timezone, now, mostLines };
+  return {
+    statuses,
+    lastTickAt: tick.at || null,
+    unsentProbes: tick.unsentProbes,
+    zone: fleet.config.timezone,
+    now,
+    mostLines,
+  };
 }

@@ -46,7 +46,7 @@ export class Alarms extends Construct {
     });
     this.#alarm('Undelivered', {
       alarmDescription:
-        'A quota-canary message has not reached Slack for 5 minutes. Run "quota-canary doctor --deployed" and "quota-canary status --deployed".',
+        'For 5 minutes, a quota-canary message has not reached Slack, or a probe that is due has not been sent. Run "quota-canary doctor --deployed" and "quota-canary status --deployed".',
       metric: ofTicks('Maximum'),
       // Two ticks can be two minutes apart, and the minute between them is no recovery.
       treatMissingData: TreatMissingData.IGNORE,

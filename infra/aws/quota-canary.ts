@@ -87,7 +87,12 @@ export class QuotaCanary extends Construct {
     const concurrency = concurrencyFor(config);
     for (const part of ['probe', 'work'] as const) {
       // Capped here and not by reserving concurrency, which fails on a new account.
-      const options = { batchSize: 10, reportBatchItemFailures: true, maxConcurrency: concurrency[part] };
+      // A message of probes is a batch already.
+      const options = {
+        batchSize: part === 'probe' ? 4 : 10,
+        reportBatchItemFailures: true,
+        maxConcurrency: concurrency[part],
+      };
       functions[part].lambda.addEventSource(new SqsEventSource(queues[part], options));
     }
 

@@ -6,9 +6,10 @@ import { iso } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { parseConfig } from '../../functions/config/parse.ts';
 import { MODEL_ID, readModel } from '../../functions/config/values.ts';
-import { send } from '../../functions/probing/send.io.ts';
+import { hasRamp, planRamp } from '../../functions/incidents/ramp.ts';
+import { sendTo } from '../../functions/probing/send.io.ts';
 import { providerOf } from '../../functions/providers/provider.ts';
-import { plainVerdict } from '../../functions/providers/replies/classify.ts';
+import { missingKeyVerdict } from '../../functions/providers/replies/classify.ts';
 import { section } from '../../functions/slack/blocks.ts';
 import { counted } from '../../functions/slack/text.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
@@ -49,13 +50,8 @@ function chosen(all: Target[], names: string[]): Target[] {
 
 async function checkOne(target: Target, key: string | undefined): Promise<Result> {
   const at = network.now();
-  if (!key) return { ...plainVerdict('auth', missingKey(target)), target, at, status: null, latencyMs: null };
-  const { verdict, status, latencyMs } = await send(
-    network,
-    target,
-    providerOf(target)[target.probe ? 'probeRequest' : 'metadataRequest'](target),
-    key,
-  );
+  if (!key) return { ...missingKeyVerdict(target.keyNames), target, at, status: null, latencyMs: null };
+  const { verdict, status, latencyMs } = await sendTo(network, target, target.probe ? 'probe' : 'metadataCheck', key);
   return { ...verdict, target, at, status, latencyMs };
 }
 
@@ -66,6 +62,7 @@ function isMetadataOnly({ target, cause }: Result): boolean {
 function toJson(result: Result): object {
   const { target, basis, status, limit, retryAfterSeconds, latencyMs, message } = result;
   const cause = isMetadataOnly(result) ? null : result.cause;
+  const ramp = cause && cause !== 'ok' && hasRamp(cause) && planRamp(target, { cause, basis, reply: result }, 0);
   const recoveryAt = iso(providerOf(target).expectedRecovery(result));
   return {
     project: target.project,
@@ -78,6 +75,7 @@ function toJson(result: Result): object {
     retryAfterSeconds,
     latencyMs,
     message: message || null,
+    ramp: ramp && !ramp.isFlat ? ramp.rates : null,
   };
 }
 

@@ -37,7 +37,13 @@ export async function startMonitor({
   const now = (): number => Date.now();
   const fail = (what: string, error: unknown): void => log({ event: 'failure', what, error: redact(messageOf(error)) });
   const queue = new TimerQueue(
-    (queued) => runJob(runtime, queued),
+    (queued, yieldTurn) => {
+      const afterYielding: typeof fetch = (...request) => {
+        yieldTurn();
+        return fetch(...request);
+      };
+      return runJob({ ...runtime, fetch: afterYielding }, queued);
+    },
     ({ job }, error) => fail(`${job.kind} job`, error),
   );
   const store = openStore(table, now, logDamage(log));
@@ -46,6 +52,7 @@ export async function startMonitor({
     store,
     queue,
     chat,
+    aloneSince: now(),
     page: null,
     fetch,
     secret: async (name) => secret(name),

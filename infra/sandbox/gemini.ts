@@ -24,6 +24,10 @@ function stopsMetadataChecks({ cause }: Fault): boolean {
   return isSeenByMetadataCheck(cause) || cause === 'unreachable';
 }
 
+function noReply(): Error {
+  return new TypeError('fetch failed', { cause: { code: 'ECONNRESET' } });
+}
+
 export function geminiStandIn(
   fleet: Fleet,
   injector: FaultInjector,
@@ -42,6 +46,8 @@ export function geminiStandIn(
     const own = key.startsWith(KEY_PREFIX) ? fleet.within(`project:${project}`) : [];
     if (own.length === 0) return refusalFor({ cause: 'auth' }, subject, key, at);
     if (path.endsWith('/models')) {
+      if (own.every((one) => injector.faultAt(one, at, ({ cause, model: only }) => cause === 'unreachable' && !only)))
+        throw noReply();
       const models = own.map(({ model: name, api }) => ({
         name: `models/${name}`,
         supportedGenerationMethods: [api === 'embed' ? 'embedContent' : 'generateContent'],
@@ -58,7 +64,7 @@ export function geminiStandIn(
         target: target.id,
         cause: met?.bare && refusal?.status === 429 ? 'unknown_429' : (met?.cause ?? 'ok'),
       });
-    if (met?.cause === 'unreachable') throw new TypeError('fetch failed', { cause: { code: 'ECONNRESET' } });
+    if (met?.cause === 'unreachable') throw noReply();
     return (
       refusal ?? {
         status: 200,

@@ -12,6 +12,10 @@ export interface SlackMessage extends Message {
   at: number;
   threadTs: string | undefined;
   broadcast: boolean;
+  /** Whom it notifies, as in `!channel` or `@U123`. */
+  notifies: string[];
+  /** Set it to lock the message's thread. */
+  locked?: boolean;
 }
 
 const POST_BURST = 5;
@@ -90,9 +94,12 @@ export class SlackStandIn {
     const at = this.#now();
     const restedAt = Math.max(at, this.#restedAt.get(channel) ?? 0) + SECOND;
     if (restedAt - at > POST_BURST * SECOND) return tooFast(restedAt - at - POST_BURST * SECOND);
-    const threadTs = form.get('thread_ts') ?? undefined;
-    const parent = threadTs === undefined ? undefined : this.#find(channel, threadTs);
-    if (threadTs !== undefined && (!parent || parent.threadTs)) return refuse('cannot_reply_to_message');
+    const parent = form.has('thread_ts') ? this.#find(channel, form.get('thread_ts')) : undefined;
+    if (parent?.threadTs) return refuse('cannot_reply_to_message');
+    if (parent?.locked) return refuse('restricted_action_thread_locked');
+    // A reply to a deleted message is posted at the top level.
+    const threadTs = parent?.ts;
+    const mentions = [...content.text.matchAll(/<(!channel|!here|!subteam\^\w+|@\w+)>/g)].map(([, id = '']) => id);
     this.#restedAt.set(channel, restedAt);
     const ts = `${Math.floor(at / SECOND)}.${String(++this.#posted).padStart(6, '0')}`;
     const message = {
@@ -102,6 +109,7 @@ export class SlackStandIn {
       ts,
       at,
       threadTs,
+      notifies: mentions.filter((id) => !threadTs || (id !== '!channel' && id !== '!here')),
       broadcast: form.get('reply_broadcast') === 'true',
     };
     this.messages.push(message);
@@ -125,6 +133,8 @@ export class SlackStandIn {
     const { text = '', blocks = [] } = (parseJson(body) ?? {}) as Partial<Message>;
     if (this.answers.filter((answer) => answer.url === url).length >= RESPONSE_USES) return refuse('used_url', 404);
     if (blockProblem(blocks)) return refuse('invalid_blocks', 400);
+    // A `response_url` lags the Web API in what it accepts, and how it refuses is not documented.
+    if (blocks.some(({ type }) => type === 'data_visualization')) return refuse('server_error', 500);
     this.answers.push({ url, text, blocks });
     return accept();
   }

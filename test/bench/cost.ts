@@ -20,7 +20,7 @@ export async function cost() {
     row('As "plan" says', planned),
   ]);
   show('', [
-    goal('Dollars a month', sum(Object.values(counted)), 5),
+    goal('Dollars a month', sum(Object.values(counted)), 3),
     ['One Synthetics canary each minute', SYNTHETICS_DOLLARS.toFixed(2), '', ''],
   ]);
 }

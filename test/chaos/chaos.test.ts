@@ -55,7 +55,8 @@ function check({ chaos, cause }) {
   }
   const owed = incidents.reduce((count, { updates }) => count + 1 + updates.at(-1).number, 0);
   expect(everPosted.filter(({ threadTs }) => !threadTs).length).toBeLessThanOrEqual(
-    incidents.length + chaos.unrecorded + chaos.deleted.length,
+    // Slack puts a reply to a deleted alert at the top level.
+    incidents.length + chaos.unrecorded + 2 * chaos.deleted.length,
   );
   expect(everPosted.length).toBeLessThanOrEqual(owed + chaos.unrecorded + chaos.deleted.length);
 }

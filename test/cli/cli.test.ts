@@ -73,7 +73,7 @@ describe('check', () => {
     const { url } = desk.keep(await listen(server));
     desk.env.GEMINI_API_KEY = 'any-key';
     expect(await desk.json(['check', 'models/moved', 'endless', '--base-url', url])).toMatchObject([
-      { model: 'moved', cause: 'bad_request' },
+      { model: 'moved', cause: 'unreachable', ramp: null },
       { cause: 'overloaded' },
     ]);
     expect(paths).toHaveLength(2);
@@ -110,6 +110,21 @@ it('simulate prints a timeline, for people or as JSON lines', async ({ desk }) =
     { at: '2027-01-12T08:00:03.000Z', type: 'resolved', targets: [`shop/${FLASH}`] },
   ]);
   expect((await desk.run(['simulate', 'day.json'])).out).toContain('1 fault: 1 alerted');
+});
+
+it('check gives the ramp’s steps, or null where there are none', async ({ desk }) => {
+  const models = { [FLASH]: PAID, [LITE]: FREE, 'gemini-4-neon': PAID, 'gemini-4-argon': PAID };
+  await desk.connect({ shop: { models } }, [
+    { cause: 'rpd', model: FLASH },
+    { cause: 'rpd', model: LITE },
+    { cause: 'rpm', model: 'gemini-4-neon' },
+  ]);
+  expect((await desk.json(['check'])).map(({ ramp }) => ramp)).toEqual([
+    [1.6, 3, 4, 6],
+    null,
+    [200, 400, 600, 800],
+    null,
+  ]);
 });
 
 it('manifest asks for two scopes', async ({ desk }) => {

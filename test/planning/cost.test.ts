@@ -12,6 +12,6 @@ it.each([PAID, FREE])('the cost model is within 15% of what the jobs are counted
   expect(off.map((key) => [key, modelled[key], counted[key]])).toEqual([]);
 });
 
-it('20 targets at 10,000 requests a day cost under $5 a month', () => {
-  expect(sum(Object.values(monthlyAwsCost(monthlyUsage(configOf(manyProjects(20)).targets))))).toBeLessThan(5);
+it('20 targets at 10,000 requests a day cost under $3 a month', () => {
+  expect(sum(Object.values(monthlyAwsCost(monthlyUsage(configOf(manyProjects(20)).targets))))).toBeLessThan(3);
 });

@@ -41,7 +41,8 @@ describe('the Slack stand-in', () => {
     const { ts } = await chat.post('C1', message);
     expect(await connect('xoxb-other').chat.post('C1', message)).toMatchObject({ error: 'invalid_auth' });
     expect(await chat.post('nowhere', message)).toMatchObject({ error: 'channel_not_found', gone: false });
-    expect(await chat.post('C1', message, { ts: '1.0' })).toMatchObject({
+    const reply = await chat.post('C1', message, { ts });
+    expect(await chat.post('C1', message, { ts: reply.ts })).toMatchObject({
       error: 'cannot_reply_to_message',
       gone: true,
     });
@@ -67,4 +68,10 @@ it('a message whose blocks are refused is sent plainer', async () => {
     { blocks: section('In words') },
     { blocks: [], text: expect.stringContaining('Line\nLine') },
   ]);
+});
+
+it('a reply to a deleted message is posted at the top level', async () => {
+  const { chat, slack } = connect();
+  expect(await chat.post('C1', { text: 'hi', blocks: [] }, { ts: '1.0' })).toMatchObject({ ok: true });
+  expect(slack.messages).toMatchObject([{ threadTs: undefined }]);
 });

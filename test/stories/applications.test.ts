@@ -116,8 +116,8 @@ describe('the gate', () => {
     }
     await story.until('32:02:30');
     for (const client of ['a', 'b', 'c']) await story.gate(client);
-    expect(await story.gate('d')).toMatchObject({ state: 'ramping', maxRpm: 400, clientRpm: 100 });
-    expect(words(story.alerts[0])).toContain('step 2 of 4: 400 requests');
+    expect(await story.gate('d')).toMatchObject({ state: 'ramping', maxRpm: 3, clientRpm: 0.75 });
+    expect(words(story.alerts[0])).toContain('step 2 of 4: 3 requests');
     expect((await (await story.until('32:09')).gate()).state).toBe('open');
   });
 

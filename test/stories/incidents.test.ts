@@ -13,8 +13,8 @@ describe('a daily limit', () => {
     expect(text).toContain('Expected back: Wed 13 Jan, 08:00 UTC (midnight Pacific time)');
     expect(text).toContain('10,000 requests a day, stated by Google');
     expect(text).toContain('Batch API');
-    expect(text).toContain('3 → 6 → 9 → 12 requests a minute');
-    expect(text).toContain('lasts 13 h 53 min; 6.9 a minute lasts the day');
+    expect(text).toContain('1.6 → 3 → 4 → 6 requests a minute');
+    expect(text).toContain('At that pace the daily quota lasts all day');
     expect(JSON.stringify(story.alerts[0].blocks)).toContain(`<!date^${at('32:00') / 1000}^`);
     expect(story.probes('20:05').length).toBeLessThanOrEqual(24);
   });
@@ -23,10 +23,10 @@ describe('a daily limit', () => {
     const story = await new Story({ faults: [daily()], start: '19:00' }).until('32:00:10');
     expect(story.replies).toMatchObject([{ broadcast: true, threadTs: story.alerts[0].ts }]);
     expect(words(story.replies[0])).toMatch(
-      /recovered after 11 h 5\d min.*Small requests pass again. Start step 1: 200 requests a minute/,
+      /recovered after 11 h 5\d min.*Small requests pass again. Start step 1: 1.6 requests a minute/,
     );
     await story.until('32:05');
-    expect(words(story.alerts[0])).toContain('step 3 of 4: 600 requests a minute');
+    expect(words(story.alerts[0])).toContain('step 3 of 4: 4 requests a minute');
     expect(words(story.alerts[0])).not.toContain('held');
     await story.until('32:15');
     expect(words(story.alerts[0])).toContain('Ramp held');
@@ -91,6 +91,14 @@ describe('a daily limit', () => {
 describe('a per-minute limit', () => {
   const rpm = (from, until) => ({ cause: 'rpm', from, until, fullAt: 45 });
 
+  it('gets a ramp that respects the tightest limit, and says how long the day’s quota lasts at its end', async () => {
+    const limits = { rpd: 10_000, rpm: 60, tpm: 120_000, inputTokens: 8000 };
+    const story = await new Story({ projects: shop(limits), faults: [rpm('10:10', '11:00')] }).until('10:20');
+    expect(words(story.alerts[0])).toMatch(
+      /3 → 6 → 9 → 12 requests a minute[\s\S]*gone in 13 h 53 min, so stay under 6.9 a minute/,
+    );
+  });
+
   it('raises no alarm for two full minutes', async () => {
     const story = await new Story({
       projects: shop({ rpd: 'unlimited', rpm: 1000 }),
@@ -110,8 +118,8 @@ describe('a per-minute limit', () => {
   it('reopens its thread on a relapse, with a lower ceiling', async () => {
     const story = await new Story({ faults: [rpm('10:10', '10:30'), rpm('10:38', '11:00')] }).until('10:50');
     expect(story.alerts).toHaveLength(1);
-    expect(words(story.replies[1])).toContain('Pause the ramp; its ceiling is now 600 requests a minute');
-    expect(words(story.alerts[0])).toContain('paused by a relapse');
+    expect(words(story.replies[1])).toContain('Pause the ramp, and next time stop at 600 requests a minute');
+    expect(words(story.alerts[0])).toContain('lowered because the fault came back');
   });
 
   it('gets a new message when it returns after more than 30 minutes', async () => {

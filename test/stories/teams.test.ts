@@ -40,25 +40,23 @@ describe('an overload that reaches a paged team later', () => {
 describe('a summary', () => {
   it('mentions people again for a new kind of incident, which nobody has acknowledged', async () => {
     const faults = [
-      { cause: 'billing', project: 'team-9', from: '10:02', until: '99:00' },
+      ...['team-9', 'team-10'].map((project) => ({ cause: 'billing', project, from: '10:02', until: '99:00' })),
       ...Array.from({ length: 9 }, (_, n) => ({ cause: 'auth', project: `team-${n}`, from: '10:00', until: '99:00' })),
     ];
-    const story = await new Story({ projects: manyProjects(10, { [FLASH]: { rpd: 'unlimited' } }), faults }).until(
+    const story = await new Story({ projects: manyProjects(11, { [FLASH]: { rpd: 'unlimited' } }), faults }).until(
       '10:01',
     );
     await story.click(story.alerts[5], 'Acknowledge all');
     await story.until('10:04:30');
-    expect(story.replies.map(words)).toEqual([expect.stringContaining('@S0ONCALL This summary has new incidents')]);
+    expect(story.replies.map(words)).toEqual([
+      expect.stringContaining('@S0ONCALL New in this summary: Billing problem: team-10 and team-9'),
+    ]);
     expect(words(story.alerts[5])).not.toContain('Acknowledged');
   });
 
   it('carries the reminders of its own incidents', async () => {
-    const projects = Object.fromEntries(
-      Object.keys(manyProjects(30)).map((name) => [name, { notify: 'page', models }]),
-    );
-    const story = await new Story({ projects, faults: [{ cause: 'billing', from: '10:00', until: '99:00' }] }).until(
-      '10:35',
-    );
+    const faults = [{ cause: 'billing', from: '10:00', until: '99:00' }];
+    const story = await new Story({ projects: manyProjects(30, { [FLASH]: { rpd: 20 } }), faults }).until('58:05');
     const replaced = expect.stringContaining('a newer summary follows');
     expect(story.alerts.slice(5).map(words)).toEqual([
       replaced,

@@ -1,6 +1,7 @@
 import { DAY } from '../../functions/common/time.ts';
 import { laneOf } from '../../functions/jobs/job.ts';
 import { JOB_SECONDS, MEMORY_MB, MONTH_DAYS, PER } from '../../functions/planning/cost.ts';
+import { batchesOf } from '../../functions/probing/batches.ts';
 import { MemoryTable } from '../../infra/sandbox/memory-table.ts';
 import { seededRandom } from '../../infra/sandbox/random.ts';
 import { at, Story } from './story.ts';
@@ -56,17 +57,26 @@ export class MeteredTable extends MemoryTable {
   }
 }
 
-/** A story that counts what AWS would bill. Each job is an invocation of its own, though SQS often batches them. */
+/** A story that counts what AWS would bill. Each message is an invocation of its own, though SQS often joins them. */
 export class Metered extends Story {
   #counts = { invocations: 0, gigabyteSeconds: 0, queueRequests: 0, logBytes: 0 };
+  /** For each queued job, the message that it is in. */
+  #messages = new WeakMap();
+  #current;
 
   constructor(options) {
     super({ ...options, table: new MeteredTable() });
     const { queue } = this.runtime;
     const { send } = queue;
     queue.send = (jobs) => {
-      for (const lane of ['probe', 'work'])
-        this.#counts.queueRequests += Math.ceil(jobs.filter(({ job }) => laneOf(job) === lane).length / 10);
+      for (const lane of ['probe', 'work']) {
+        const batches = batchesOf(
+          jobs.filter(({ job }) => laneOf(job) === lane),
+          () => this.runtime.fleet,
+        );
+        this.#counts.queueRequests += Math.ceil(batches.length / 10);
+        for (const batch of batches) for (const queued of batch.jobs) this.#messages.set(queued, batch);
+      }
       return send(jobs);
     };
   }
@@ -84,7 +94,10 @@ export class Metered extends Story {
     this.runtime.now = () => this.clock.now() + lateMs;
     this.gemini = (url, request) => {
       lateMs = Math.round(request.method === 'GET' ? 300 : 300 - 1200 * Math.log(1 - random()));
-      this.#counts.gigabyteSeconds += (MEMORY_MB.probe / 1024) * (lateMs / 1000);
+      // The probes of a message wait side by side.
+      const message = this.#current;
+      this.#counts.gigabyteSeconds += (MEMORY_MB.probe / 1024) * (Math.max(0, lateMs - message.waitedMs) / 1000);
+      message.waitedMs = Math.max(message.waitedMs, lateMs);
       return gemini(url, request);
     };
     const run = this.run.bind(this);
@@ -96,8 +109,12 @@ export class Metered extends Story {
   }
 
   run(queued) {
-    this.invoked(laneOf(queued.job), JOB_SECONDS);
-    this.#counts.queueRequests += 2;
+    this.#current = this.#messages.get(queued);
+    if (this.#current.waitedMs === undefined) {
+      this.#current.waitedMs = 0;
+      this.invoked(laneOf(queued.job), JOB_SECONDS);
+      this.#counts.queueRequests += 2;
+    }
     return super.run(queued);
   }
 

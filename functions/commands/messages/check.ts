@@ -22,13 +22,9 @@ export function checkedBlocks(target: Target, reply: Checked, zone: string): Blo
     'It went early in a minute, so a per-minute limit may still be hit later in it.';
   if (cause === 'ok') return section(sentences(`🟢 ${code(target.id)}: a small request passed.`, wasEarly));
   const isLone = familyOf(cause) === 'overload' || cause === 'unreachable';
-  const limits =
-    reply.limit && (cause === 'rpm' || cause === 'tpm' || cause === 'rpd')
-      ? { ...target, [cause]: reply.limit }
-      : target;
   return [
-    ...section(`${isLone ? '🟠' : '🔴'} ${code(target.id)}: *${WORDING[cause].title}*`),
-    ...diagnosisBlocks({ cause, basis, reply }, zone, isLone ? undefined : { target: limits, relapses: 0 }),
+    ...section(`${isLone ? '🟠' : '🔴'} ${code(target.id)}: *${titleOf({ cause, basis, reply })}*`),
+    ...diagnosisBlocks({ cause, basis, reply }, zone, isLone ? undefined : { target, relapses: 0 }),
     ...context(quotedReply(reply)),
   ];
 }

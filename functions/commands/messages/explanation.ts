@@ -1,7 +1,7 @@
-import { needsPerson } from '../../detection/causes.ts';
-import { planRamp } from '../../incidents/ramp.ts';
+import type { Explained } from '../../detection/diagnosis.ts';
+import { hasRamp, planRamp } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
-import { adviceFor, type Explained, limitLine, outlook, quotedReply } from '../../notifications/messages/diagnosis.ts';
+import { adviceFor, limitLine, outlook, quotedReply } from '../../notifications/messages/diagnosis.ts';
 import { dailyNote, rampPlan } from '../../notifications/messages/ramp.ts';
 import type { Verdict } from '../../providers/replies/classify.ts';
 import { type Block, bullets, context, header, type Message, say, section, sentences } from '../../slack/blocks.ts';
@@ -16,7 +16,9 @@ function caveat({ cause, basis, reply }: Explained): string | false {
   if (cause === 'unknown_429')
     return 'Try once at the start of a minute: a pass points to a short-term limit, a refusal to a daily one.';
   if (cause === 'overloaded' || cause === 'server_error') return 'One such reply does not show that the model is down.';
-  return basis === 'inferred' && cause !== 'short_term' && 'The daily window is inferred: the reply does not name it.';
+  return (
+    basis === 'inferred' && cause !== 'short_term' && 'That it is a daily limit is inferred: the reply does not say so.'
+  );
 }
 
 /** Limit, wait and advice for one refusal. With a target, the ramp too. */
@@ -27,7 +29,7 @@ export function diagnosisBlocks(
 ): Block[] {
   const { cause } = diagnosis;
   const limit = limitLine(diagnosis);
-  const plan = ramp && !needsPerson(cause) && cause !== 'unreachable' && planRamp(ramp.target, cause, ramp.relapses);
+  const plan = ramp && hasRamp(cause) && planRamp(ramp.target, diagnosis, ramp.relapses);
   return [
     ...section(
       limit && `*Limit:* ${limit}`,

@@ -47,7 +47,7 @@ function stateOf(status: TargetStatus, zone: string, now: number): string {
       return `unconfirmed: ${name} ${age}${canConfirm(target) ? '' : ', and too small a budget to confirm it'}`;
     case 'ramping': {
       const step = stepAt(status.since ?? now, now) ?? 0;
-      return `recovered, passed ${age} · ramp step ${step + 1}: ${stepRate(planRamp(target, cause, incident?.relapses ?? 0), step)}`;
+      return `recovered, passed ${age} · ramp step ${step + 1}: ${stepRate(planRamp(target, incident?.diagnosis ?? null, incident?.relapses ?? 0), step)}`;
     }
     case 'unknown':
       return target.probe ? 'not probed yet' : 'only its key and name are checked';
@@ -74,6 +74,7 @@ export function statusLine(status: TargetStatus, zone: string, now: number): str
 export interface StatusView {
   statuses: (TargetStatus & { mute: Mute | undefined })[];
   lastTickAt: number | null;
+  unsentProbes: number;
   zone: string;
   now: number;
   /** Past this many lines, the rest are only counted. */
@@ -86,7 +87,7 @@ function countsOf(statuses: TargetStatus[]): string {
     .join(', ');
 }
 
-export function statusMessage({ statuses, lastTickAt, zone, now, mostLines }: StatusView): Message {
+export function statusMessage({ statuses, lastTickAt, unsentProbes, zone, now, mostLines }: StatusView): Message {
   const sorted = statuses.toSorted(byCondition);
   const headline = `${counted(sorted.length, 'target')}: ${countsOf(sorted)}.`;
   const stalled =
@@ -105,7 +106,12 @@ export function statusMessage({ statuses, lastTickAt, zone, now, mostLines }: St
   return {
     text: headline,
     blocks: [
-      ...section(`*${headline}*`, stalled && `⚠️ ${stalled}`),
+      ...section(
+        `*${headline}*`,
+        stalled && `⚠️ ${stalled}`,
+        unsentProbes > 0 &&
+          `⚠️ The probes of ${counted(unsentProbes, 'target')} are overdue. The monitor’s log says why.`,
+      ),
       ...section(...lines),
       ...context(rest.length > 0 && `Not shown: ${countsOf(rest)}. Narrow it with \`/quota status NAME\`.`),
     ],

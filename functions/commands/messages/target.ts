@@ -13,10 +13,10 @@ import type { TargetStatus } from '../../targets/status.ts';
 // Answers about one target.
 
 export function rampMessage(status: TargetStatus, inputTokens: number | undefined, now: number): Message {
-  const { cause, incident, condition, since } = status;
+  const { incident, condition, since } = status;
   const target = { ...status.target, inputTokens: inputTokens ?? status.target.inputTokens };
-  const ramp = planRamp(target, cause, incident?.relapses ?? 0);
-  const step = condition === 'ramping' ? stepAt(since ?? now, now) : undefined;
+  const ramp = planRamp(target, incident?.diagnosis ?? null, incident?.relapses ?? 0);
+  const step = condition === 'ramping' && !ramp.isFlat ? stepAt(since ?? now, now) : undefined;
   const size = target.inputTokens ? ` at ${number(target.inputTokens)} input tokens a request` : '';
   return {
     text: `Ramp for ${inert(target.id)}`,

@@ -1,14 +1,14 @@
 import { familyOf, isAboutCaller, needsPerson } from '../../detection/causes.ts';
 import { holdUntil } from '../../incidents/damping.ts';
 import { failingSince, type Incident, lastSpan, latestTargetsOf, totalMs } from '../../incidents/incident.ts';
-import { planRamp, type Ramp, STEP_SHARES, stepAt, stepEndsAt } from '../../incidents/ramp.ts';
+import { hasRamp, planRamp, type Ramp, STEP_SHARES, stepAt, stepEndsAt } from '../../incidents/ramp.ts';
 import { isMissingKey } from '../../providers/replies/classify.ts';
 import { type Block, bullets, buttons, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
 import { ago, capitalised, code, counted, duration, inert, listed, mention, number, when } from '../../slack/text.ts';
 import { isLimitKind } from '../../targets/limits.ts';
 import { WORDING } from './causes.ts';
 import { adviceFor, limitLine, outlook, quotedReply, titleOf } from './diagnosis.ts';
-import { dailyNote, rampPlan, stepRate, stepsOf } from './ramp.ts';
+import { dailyNote, pacingNote, rampPlan, stepRate, stepsOf } from './ramp.ts';
 import { type IncidentView, patternLine, REASONS, reachLine, subjectOf } from './subject.ts';
 
 export function lasted(incident: Incident): string {
@@ -21,11 +21,11 @@ export function lasted(incident: Incident): string {
 /** One ramp for the incident: in rates where its targets agree on them, and otherwise in shares. */
 export function rampOf({ incident, targets }: IncidentView): Ramp {
   const unknown = { rpd: 'unknown', rpm: null, tpm: null, inputTokens: null } as const;
-  const [first, ...others] = targets.map((target) => planRamp(target, incident.diagnosis.cause, incident.relapses));
+  const [first, ...others] = targets.map((target) => planRamp(target, incident.diagnosis, incident.relapses));
   const agree =
     targets.length === latestTargetsOf(incident).length &&
     others.every((other) => JSON.stringify(other) === JSON.stringify(first));
-  return first && agree ? first : planRamp(unknown, incident.diagnosis.cause, incident.relapses);
+  return first && agree ? first : planRamp(unknown, incident.diagnosis, incident.relapses);
 }
 
 function rampFootnote(view: IncidentView, ramp: Ramp): string {
@@ -47,7 +47,8 @@ export function expectation(view: IncidentView): string {
 export function basisLine({ incident, fleet }: IncidentView): string | undefined {
   const { inference, basis, cause, reply } = incident.diagnosis;
   if (inference) return `*${basis === 'inferred' ? 'Inferred' : 'Not confirmed'}:* ${REASONS[inference]}.`;
-  if (basis === 'inferred') return '*Inferred:* the reply names no window, but asks for a wait of hours.';
+  if (basis === 'inferred')
+    return '*Inferred:* the reply does not say which limit was hit, but asks for a wait of hours, as only a daily one does.';
   const limit = limitLine(incident.diagnosis);
   const configured = isLimitKind(cause) ? fleet.target(reply.target)?.[cause] : null;
   const differs = typeof configured === 'number' && reply.limit !== null && reply.limit !== configured;
@@ -61,7 +62,7 @@ export function basisLine({ incident, fleet }: IncidentView): string | undefined
 function callerNote({ incident, targets }: IncidentView): string | false {
   const { cause, reply } = incident.diagnosis;
   if (cause === 'bad_request')
-    return '• It is the monitor’s probe that was rejected: check `api` and `baseUrl` in its config.';
+    return '• It is the monitor’s own probe that was rejected, so your calls may be fine. Check `api` and `baseUrl` in its config.';
   if (!isAboutCaller(cause) || isMissingKey(reply)) return false;
   if (reply.source === 'application')
     return '• It was an application’s key and address that were refused; others may work.';
@@ -113,7 +114,7 @@ function failing(view: IncidentView): Message {
   const mentions = audience.mentions.slice(0, 20).map(mention).join(' ');
   const ramp = rampOf(view);
   const value = `${audience.channel} ${scope}`;
-  const hasRamp = !needsPerson(cause) && cause !== 'unreachable';
+
   const title = `${titleOf(diagnosis)}: ${subjectOf(scope)}`;
   const verb =
     cause === 'unreachable'
@@ -132,16 +133,17 @@ function failing(view: IncidentView): Message {
         ),
         patternLine(incident),
         incident.sparse &&
-          '*Unconfirmed:* these probes were far apart, since the budget is too small to follow one up.',
+          '*Unconfirmed:* the failed probes were far apart, because the probe budget is too small to repeat one quickly.',
         `*Expected back:* ${expectation(view)}`,
         basisLine(view),
       ),
       ...section('*What to do*', ...bullets(adviceFor(diagnosis)), callerNote(view), ...fallbackLines(view)),
-      ...(hasRamp
+      ...(hasRamp(cause)
         ? section(
-            relapses > 0 ? '*Ramp, paused by a relapse and lowered*' : '*Ramp*',
+            relapses > 0 ? '*Ramp, lowered because the fault came back*' : '*Ramp*',
             rampPlan(ramp),
             rampFootnote(view, ramp),
+            pacingNote(view.clients),
           )
         : []),
       ...buttons(
@@ -160,13 +162,22 @@ function rampProgress(view: IncidentView, clearedAt: number): Block[] {
   const ramp = rampOf(view);
   const step = stepAt(clearedAt, now);
   const last = STEP_SHARES.length - 1;
+  if (ramp.isFlat)
+    return section(
+      `*Send at most ${stepRate(ramp)}.*`,
+      'The daily quota sustains less than one request a minute.',
+      pacingNote(view.clients),
+    );
   if (step === undefined) {
     const held = incident.rampHeld;
     const verdict = held
-      ? '*Ramp held.* No relapse, and requests still passed at its end.'
-      : '*Ramp over.* No relapse was confirmed, and no probe has yet shown that it held.';
+      ? '*Ramp held.* The fault did not come back, and requests still passed at the last step.'
+      : '*Ramp over.* The fault has not been seen again, but no request has passed since the last step began.';
     return section(
-      sentences(verdict, familyOf(incident.diagnosis.cause) === 'minute' && `Stay under ${stepRate(ramp, last)}.`),
+      sentences(
+        verdict,
+        ['minute', 'daily'].includes(familyOf(incident.diagnosis.cause)) && `Stay under ${stepRate(ramp)}.`,
+      ),
       rampFootnote(view, ramp),
     );
   }
@@ -175,6 +186,7 @@ function rampProgress(view: IncidentView, clearedAt: number): Block[] {
     `*Ramp, step ${step + 1} of ${last + 1}: ${stepRate(ramp, step)}* until ${until}`,
     stepsOf(ramp, step),
     rampFootnote(view, ramp),
+    pacingNote(view.clients),
   );
 }
 

@@ -1,7 +1,7 @@
 import { clip } from '../../common/redact.ts';
 import { SECOND } from '../../common/time.ts';
 import { familyOf } from '../../detection/causes.ts';
-import type { Diagnosis } from '../../detection/diagnosis.ts';
+import type { Explained } from '../../detection/diagnosis.ts';
 import { type Provider, providerOf } from '../../providers/provider.ts';
 import type { Verdict } from '../../providers/replies/classify.ts';
 import { isMissingKey } from '../../providers/replies/classify.ts';
@@ -12,13 +12,10 @@ import { WORDING } from './causes.ts';
 
 // The parts that an alert, a check and an explanation all have.
 
-/** A diagnosis, or what one reply says by itself. */
-export type Explained = Pick<Diagnosis, 'cause' | 'basis'> &
-  Partial<Pick<Diagnosis, 'inference' | 'resets'>> & { reply: Verdict & { at: number; status?: number | null } };
-
 export function titleOf({ cause, inference, basis, reply }: Explained): string {
   if (cause === 'unreachable') return 'The monitor cannot see Gemini';
   if (isMissingKey(reply)) return 'The monitor has no API key';
+  if (cause === 'server_error' && reply.status === null) return 'Model timing out';
   if (inference === 'fresh_minutes') return 'Refused with 429, possibly the daily quota';
   return sentences(WORDING[cause].title, basis === 'inferred' && '(inferred)');
 }

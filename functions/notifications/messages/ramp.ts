@@ -1,7 +1,9 @@
 import { DAY } from '../../common/time.ts';
-import { type Ramp, STEP_MS } from '../../incidents/ramp.ts';
+import { type Ramp, STEP_MS, STEP_SHARES } from '../../incidents/ramp.ts';
 import { sentences } from '../../slack/blocks.ts';
 import { counted, duration, number, pace, percent } from '../../slack/text.ts';
+
+const LAST_STEP = STEP_SHARES.length - 1;
 
 /** "200 → 400 → 600 → 800 requests a minute", with the step under way marked. */
 export function stepsOf({ rates, shares }: Ramp, current?: number): string {
@@ -10,26 +12,40 @@ export function stepsOf({ rates, shares }: Ramp, current?: number): string {
   return `${marked.join(' → ')} ${rates ? 'requests a minute' : 'of normal traffic'}`;
 }
 
-export function stepRate({ rates, shares }: Ramp, step: number): string {
-  return rates ? `${counted(rates[step] ?? 0, 'request')} a minute` : `${percent(shares[step] ?? 0)} of normal traffic`;
+export function stepRate({ rates, shares, isFlat }: Ramp, step = LAST_STEP): string {
+  const rate = rates?.[step];
+  if (rate === undefined) return `${percent(shares[step] ?? 0)} of normal traffic`;
+  return isFlat ? `one request every ${duration(60_000 / rate)}` : `${counted(rate, 'request')} a minute`;
 }
 
-export function dailyNote({ quotaLastsMs, dayPace }: Ramp): string {
-  if (dayPace === null) return 'No daily limit is set in the config, so how long it lasts is not known.';
+export function dailyNote({ quotaLastsMs, dayPace, bound }: Ramp): string {
+  if (bound?.by === 'day') return 'At that pace the daily quota lasts all day.';
+  if (dayPace === null) return 'The config gives no daily limit, so it is not known how long the day’s quota lasts.';
   if (quotaLastsMs === null) return `The daily quota lasts all day at ${pace(dayPace)}.`;
-  if (quotaLastsMs >= DAY) return `At the ceiling the daily quota lasts all day, as it does up to ${pace(dayPace)}.`;
-  return `At the ceiling a day’s quota lasts ${duration(quotaLastsMs)}; ${pace(dayPace)} lasts the day.`;
+  if (quotaLastsMs >= DAY) return 'At the last step the daily quota lasts all day.';
+  return `At the last step a whole day’s quota is gone in ${duration(quotaLastsMs)}, so stay under ${pace(dayPace)} on average.`;
 }
 
 export function boundNote({ bound }: Ramp): string {
-  if (!bound) return 'For rates, give rpm, tpm and inputTokens in the config.';
-  return `The ${bound.by === 'tpm' ? 'token' : 'request'} limit allows ${number(bound.allows)} a minute.`;
+  if (!bound) return 'For rates, give rpd, rpm, tpm and inputTokens in the config.';
+  const limit = { rpm: 'request', tpm: 'token', day: 'daily' }[bound.by];
+  return `The ${limit} limit allows ${pace(bound.allows)}.`;
 }
 
-/** The ramp as a plan, before it has begun. */
+/** The ramp before it has begun, led by the one number to act on. */
 export function rampPlan(ramp: Ramp): string {
+  if (ramp.isFlat)
+    return `*Send at most ${stepRate(ramp)}* once requests pass. The daily quota sustains less than one a minute, so there are no steps.`;
   return sentences(
-    `Pause, and when one request passes go ${stepsOf(ramp)}, ${duration(STEP_MS)} a step.`,
-    'If refusals return, pause again and come back to a lower ceiling.',
+    `*Start at ${stepRate(ramp, 0)}* once requests pass.`,
+    `Step up every ${duration(STEP_MS)}: ${stepsOf(ramp)}.`,
+    'If refusals return, pause, and stop at a lower step next time.',
   );
+}
+
+/** `clients` is how many processes have lately asked the monitor's gate how fast to send. */
+export function pacingNote(clients: number): string {
+  return clients > 0
+    ? 'The gate is applying this to the applications that ask it. People must pace any other traffic.'
+    : 'No application is asking the gate, so people must apply this pace.';
 }

@@ -26,6 +26,8 @@ export interface IncidentView {
   /** The targets that have met it. If they are few, each has the limits that are in force. */
   targets: Target[];
   fallbacks: Fallback[];
+  /** How many clients have lately asked the gates of the channel's first few targets. */
+  clients: number;
   now: number;
 }
 
@@ -33,7 +35,7 @@ export const REASONS: Record<Inference, string> = {
   passes_between:
     'the reply names no limit, but some requests pass between the refusals, which a spent daily quota would not allow',
   fresh_minutes:
-    'possibly daily. The reply names no limit, and requests are refused even at the start of fresh minutes',
+    'possibly daily. The reply names no limit, and requests are refused even at the start of fresh minutes, when a per-minute limit would let them through',
   an_hour:
     'the reply names no limit, but requests have been refused for over an hour, even at the start of fresh minutes',
   cleared_at_reset:

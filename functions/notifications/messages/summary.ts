@@ -60,3 +60,16 @@ export function summaryMessage(summary: Summary, direction: Direction, channel: 
 export const REPLACED_SUMMARY = say(
   '⚪ Several incidents were summarised here, and a newer summary follows. `/quota status` shows where each stands now.',
 );
+
+/** Calls people to incidents that an edit has added to a summary. */
+export function callMessage({ entries, shown }: Summary, mentions: string[]): Message {
+  const fresh = entries.filter(({ version, ended }) => version > shown.version && !ended);
+  const groups = [...groupBy(fresh, ({ cause, title }) => title ?? WORDING[cause].title)].map(
+    ([title, same]) =>
+      `*${title}:* ${listed(
+        same.map(({ scope }) => code(subjectOf(scope))),
+        NAMES_SHOWN,
+      )}.`,
+  );
+  return say(sentences(...mentions.map(mention), 'New in this summary:', ...groups));
+}

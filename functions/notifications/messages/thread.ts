@@ -1,13 +1,13 @@
 import { isSeenByMetadataCheck, needsPerson } from '../../detection/causes.ts';
 import { failingSince, isFiring } from '../../incidents/incident.ts';
-import { STEP_SHARES, stepAt } from '../../incidents/ramp.ts';
+import { hasRamp, stepAt } from '../../incidents/ramp.ts';
 import { bullets, type Message, say, sentences } from '../../slack/blocks.ts';
 import { code, counted, duration, mention } from '../../slack/text.ts';
 import type { ThreadReply } from '../notification.ts';
 import { basisLine, expectation, lasted, rampOf } from './alert.ts';
 import { WORDING } from './causes.ts';
 import { adviceFor, titleOf } from './diagnosis.ts';
-import { stepRate } from './ramp.ts';
+import { pacingNote, stepRate } from './ramp.ts';
 import { type IncidentView, patternLine, reachLine, subjectOf } from './subject.ts';
 
 function recovery(view: IncidentView): string {
@@ -24,11 +24,17 @@ function recovery(view: IncidentView): string {
       ? 'Requests pass again.'
       : 'Small requests pass again.';
   const step = stepAt(incident.clearedAt ?? now, now);
-  const ramp =
-    step !== undefined &&
-    `${step === 0 ? 'Start' : 'The ramp is at'} step ${step + 1}: ${stepRate(rampOf(view), step)}.`;
+  const plan = rampOf(view);
+  const ramp = plan.isFlat
+    ? `Send at most ${stepRate(plan)}.`
+    : step !== undefined && `${step === 0 ? 'Start' : 'The ramp is at'} step ${step + 1}: ${stepRate(plan, step)}.`;
   const relapses = incident.relapses > 0 ? `, with ${counted(incident.relapses, 'relapse')}` : '';
-  return sentences(`🟢 ${subject} recovered after ${time} (${WORDING[cause].name}${relapses}).`, proof, ramp);
+  return sentences(
+    `🟢 ${subject} recovered after ${time} (${WORDING[cause].name}${relapses}).`,
+    proof,
+    ramp,
+    ramp && pacingNote(view.clients),
+  );
 }
 
 function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[] {
@@ -43,12 +49,12 @@ function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[
     case 'recovered':
       return [recovery(view)];
     case 'relapse': {
-      const ceiling = `Pause the ramp; its ceiling is now ${stepRate(rampOf(view), STEP_SHARES.length - 1)}.`;
+      const ceiling = `Pause the ramp, and next time stop at ${stepRate(rampOf(view))}.`;
       return [
         sentences(
           mentions,
           `🔴 ${subject} is failing again: ${WORDING[diagnosis.cause].name}.`,
-          diagnosis.cause !== 'unreachable' && ceiling,
+          hasRamp(diagnosis.cause) && ceiling,
         ),
         patternLine(incident),
         expected,
@@ -64,19 +70,19 @@ function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[
       return isFiring(incident) ? [...lines, expected, ...bullets(adviceFor(diagnosis).slice(0, 1))] : lines;
     }
     case 'missed':
-      return [`The earlier reset time has passed, and ${subject} is still refused.`, expected];
+      return [`The earlier reset time has passed, but ${subject} is still refused.`, expected];
     case 'overdue':
       return [`The reset is overdue: ${subject} is still refused. Checking again over the next ten minutes.`];
     case 'tomorrow':
       return [
-        `The quota of ${subject} did not come back, or was spent again at once. That leaves tomorrow’s reset.`,
+        `The quota of ${subject} did not come back, or was spent again at once. The next reset is tomorrow’s.`,
         expected,
       ];
     case 'longer':
       return [`${stillFailing} That is longer than the estimate from past incidents.`];
     case 'masked':
       return [
-        `Requests now meet “${other}” first, which has its own alert. Until that clears, the monitor cannot tell whether this has.`,
+        `Requests to ${subject} now fail for another reason (${other}), which has its own alert. Until that clears, the monitor cannot tell whether this fault (${WORDING[diagnosis.cause].name}) is over.`,
       ];
     case 'spread':
       return [sentences(mentions, `The trouble with ${subject} now reaches your projects.`, reachLine(view))];

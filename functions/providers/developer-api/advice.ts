@@ -1,5 +1,6 @@
 import { type Basis, type Cause, familyOf } from '../../detection/causes.ts';
 import { link } from '../../slack/text.ts';
+import { FREE_TIER_RPD } from '../../targets/limits.ts';
 import type { Verdict } from '../replies/classify.ts';
 
 const RATE_LIMITS = link('https://aistudio.google.com/rate-limit', 'rate limits');
@@ -55,10 +56,11 @@ const ADVICE: Record<Cause, string[]> = {
   unreachable: [`This does not show that Gemini is down. Check the caller’s network, DNS and proxy, then ${STATUS}.`],
 };
 
-/** The tier shows in the name of the quota, or in the reply's own words. */
-function howToGetMore({ quotaId, message }: Verdict): string {
-  if (/free[ _-]?tier|free quota tier/i.test(`${quotaId} ${message}`))
-    return `The project is on the free tier: for more, link billing in ${BILLING}.`;
+/** The tier shows in the name of the quota, in the reply's own words, or in a limit that no paid tier has. */
+function howToGetMore({ quotaId, message, cause, limit }: Verdict): string {
+  const isFreeLimit = cause === 'rpd' && limit !== null && limit <= FREE_TIER_RPD;
+  if (isFreeLimit || /free[ _-]?tier|free quota tier/i.test(`${quotaId} ${message}`))
+    return `Google counts the project as on the free tier. For more, link billing in ${BILLING}.`;
   return 'For more, ask Google for a higher limit or tier.';
 }
 

@@ -3,13 +3,14 @@ import type { Provider } from '../provider.ts';
 import { classify } from '../replies/classify.ts';
 import { advice } from './advice.ts';
 import { quotaDay } from './calendar.ts';
-import { metadataRequest, probeRequest } from './requests.ts';
+import { metadataRequest, probeRequest, reachabilityRequest } from './requests.ts';
 import { expectedRecovery, firstResets, resetsAfter } from './resets.ts';
 
 /** The Gemini Developer API, whose keys come from AI Studio. */
 export const developerApi: Provider = {
   probeRequest,
   metadataRequest,
+  reachabilityRequest,
   readReply: classify,
   quotaDay,
   resetName: 'midnight Pacific time',

@@ -47,3 +47,9 @@ export function metadataRequest({ baseUrl, api, model }: Endpoint): HttpRequest 
   }
   return { url: `${apiRoot(baseUrl.replace(/\/openai$/, ''))}/models/${model}`, keyHeader: 'x-goog-api-key' };
 }
+
+/** `models.list`, of one model. */
+export function reachabilityRequest(endpoint: Endpoint): HttpRequest {
+  const { url, keyHeader } = metadataRequest(endpoint);
+  return { url: `${url.slice(0, -endpoint.model.length - 1)}?pageSize=1`, keyHeader };
+}

@@ -130,16 +130,24 @@ function readError(text: string, given: Partial<Reply>, now: number): Verdict | 
   return verdict;
 }
 
+function notFromGemini(status: number): Verdict {
+  const words = `HTTP ${status}, but not a reply of the Gemini API. A proxy or a sign-in page may be in the way.`;
+  return { ...plainVerdict('unreachable', words), basis: 'unknown' };
+}
+
 /** Reads an HTTP reply from Gemini or from a gateway in front of it. */
 export function classify(reply: Reply, now: number): Verdict {
   const { status, body, retryAfter } = reply;
+  // A proxy or a captive portal that asks for a sign-in has kept the request from Gemini.
+  const isProxyPage = [401, 403].includes(status) && isWebPage(body) && !/google|!!1<\/title>/i.test(body);
+  if (isProxyPage || status === 407 || status === 511) return notFromGemini(status);
   if (status < 200 || status > 299) return readError(body, reply, now) ?? plainVerdict(causeByStatus(status));
   const frames = readFrames(body);
   const error = errorInside(frames);
   if (error) return readError(error, { retryAfter }, now) ?? plainVerdict('server_error', error);
   if (frames.length > 0 || looksLikeSuccess(body)) return plainVerdict('ok');
   // A captive portal or a wrong address answers 200 too.
-  return { ...plainVerdict('server_error', `HTTP ${status}, but not a reply of the Gemini API.`), basis: 'unknown' };
+  return notFromGemini(status);
 }
 
 /** Reads a reply or a log excerpt, with or without its status; `undefined` when it shows no outcome of a call. */

@@ -45,7 +45,7 @@ const PROJECT_ADVICE: Partial<Record<Cause, string>> = {
   auth: 'Store a new key before the old one is revoked or expires.',
   permission: 'Review the key’s restrictions and the project’s standing.',
   region: 'Call from a supported region.',
-  no_quota: 'Link billing, or stop using this model.',
+  no_quota: 'Use a model that the project’s tier has a quota for.',
   model_not_found: 'Move to a current model.',
 };
 

@@ -203,7 +203,7 @@ const UPGRADES: Record<string, (old: never) => unknown> = {
   traffic: (old: object) => ({ ...old, lastEmitted: { passedAt: 0, refusal: null } }),
   post: (old: { told: unknown }) => ({ ...old, announcement: old.told }),
   // With no fingerprint, the next tick sweeps every row, which finishes the upgrade of each scope.
-  tick: (old: object) => ({ ...old, fingerprint: '' }),
+  tick: (old: object) => ({ ...old, fingerprint: '', unsentProbes: 0 }),
 };
 
 export function upgradeRow(partition: string, old: unknown): unknown {

@@ -27,7 +27,7 @@ async function examineSecrets(fleet: Fleet): Promise<Checkup> {
 }
 
 async function examineTicks({ config }: Fleet, table: string): Promise<Checkup[]> {
-  const { at, undelivered, fingerprint } = await awsStore(table).ticks.read(ONLY);
+  const { at, undelivered, unsentProbes, fingerprint } = await awsStore(table).ticks.read(ONLY);
   const ageMs = network.now() - at;
   const look =
     'Check that the stack’s schedule is enabled in EventBridge Scheduler, and read the tick function’s log in CloudWatch.';
@@ -50,6 +50,13 @@ async function examineTicks({ config }: Fleet, table: string): Promise<Checkup[]
           'it differs from the config file here.',
           'If this file is the right one, run "npx cdk deploy".',
         ),
+    unsentProbes > 0
+      ? failed(
+          'Probes',
+          `${counted(unsentProbes, 'target')} overdue by over 5 minutes.`,
+          'Read the probe function’s log, and check the account’s limit on concurrent Lambdas.',
+        )
+      : passed('Probes', 'sent when they are due.'),
     undelivered > 0
       ? failed(
           'Delivery',

@@ -24,7 +24,7 @@ export async function listModels(baseUrl: string, key: string): Promise<string[]
       { provider: 'developerApi' },
       { url: `${apiRoot(baseUrl)}/models?${query}`, keyHeader: 'x-goog-api-key' },
       key,
-      MOST_PAGE_BYTES,
+      { mostBytes: MOST_PAGE_BYTES },
     );
     if (verdict.cause !== 'ok') {
       remark(`Could not list the key’s models: ${WORDING[verdict.cause].name}.`);
