@@ -91,49 +91,53 @@ function forget(detector: Detector, now: number): void {
   });
 }
 
+function weightsOf({ background }: Detector, cause: Cause, { fleetSize }: Circumstances): Weights {
+  return weightsFor(familyOf(cause), fleetSize, backgroundRate(background, familyOf(cause)));
+}
+
+/** Counts a failed trial in the refusal's own history, and confirms the fault once the score reaches the threshold. */
+function fail(detector: Detector, observation: Observation, refusal: Refusal, circumstances: Circumstances): void {
+  const { target, now } = circumstances;
+  const own = detector.histories.find((history) => belongsTo(history, refusal, target)) ?? newHistory(refusal);
+  const weights = weightsOf(detector, refusal.cause, circumstances);
+  countFailure(own, observation, refusal, weights);
+  const isConfirmed = !isFailing(own) && own.score >= thresholdFor(refusal, weights, circumstances);
+  if (isConfirmed) own.confirmed = { at: now, from: own.failures.from, end: null };
+  const others = detector.histories.filter((other) => other !== own && !(isConfirmed && replaces(own, other, target)));
+  for (const other of others.filter((history) => !isSameFamily(history, own))) {
+    if (observation.passed > 0) pass(detector, other, observation, circumstances);
+    else if (observation.source === testedBy(other)) other.untested++;
+  }
+  detector.histories = [...others, own];
+}
+
+function pass(
+  detector: Detector,
+  history: FailureHistory,
+  observation: Observation,
+  circumstances: Circumstances,
+): void {
+  const { cause } = history.diagnosis;
+  const isOwnFamily = observation.refusal && familyOf(observation.refusal.cause) === familyOf(cause);
+  const counts = { ...observation, failed: isOwnFamily ? observation.failed : 0 };
+  if (history.trials.length > 0) countPass(history, counts, weightsOf(detector, cause, circumstances), circumstances);
+}
+
 /** The detector after one more observation of its target. */
 export function applyObservation(before: Detector, observation: Observation, circumstances: Circumstances): Detector {
-  const { source, until } = observation;
-  const { target, fleetSize, now } = circumstances;
+  const { source, until, refusal } = observation;
   const watermark = before.watermarks[source] ?? 0;
-  if (until <= watermark - SOURCES[source].disorderMs) return before;
-  if (observation.refusal && isOutdated(before, observation.refusal, circumstances)) return before;
-  const histories: FailureHistory[] = before.histories.map((history) => JSON.parse(JSON.stringify(history)));
-  const background = { ...before.background, failures: { ...before.background.failures } };
-  const detector = {
-    histories,
-    background,
-    watermarks: { ...before.watermarks, [source]: Math.max(watermark, until) },
-  };
-  forget(detector, now);
-  if (source === 'probe' && !detector.histories.some(isFailing)) countTrial(background);
-
-  const weightsOf = (cause: Cause): Weights =>
-    weightsFor(familyOf(cause), fleetSize, backgroundRate(background, familyOf(cause)));
+  if (until <= watermark - SOURCES[source].disorderMs || (refusal && isOutdated(before, refusal, circumstances)))
+    return before;
+  // Every probe comes this way, and `structuredClone` is several times slower.
+  const detector: Detector = JSON.parse(JSON.stringify(before));
+  detector.watermarks[source] = Math.max(watermark, until);
+  forget(detector, circumstances.now);
+  if (source === 'probe' && !detector.histories.some(isFailing)) countTrial(detector.background);
   // A window with too few refusals for its successes is a pass.
-  const refusal =
-    observation.refusal && weigh(observation, weightsOf(observation.refusal.cause)) > 0 ? observation.refusal : null;
-  const own =
-    refusal && (detector.histories.find((history) => belongsTo(history, refusal, target)) ?? newHistory(refusal));
-  for (const history of detector.histories.filter((other) => other !== own)) {
-    if (history.trials.length === 0) continue;
-    const { cause } = history.diagnosis;
-    const failed =
-      observation.refusal && familyOf(observation.refusal.cause) === familyOf(cause) ? observation.failed : 0;
-    if (refusal && failed > 0) continue;
-    if (observation.passed > 0) countPass(history, { ...observation, failed }, weightsOf(cause), circumstances);
-    else if (source === testedBy(history)) history.untested++;
-  }
-  if (refusal && own) {
-    const weights = weightsOf(refusal.cause);
-    countFailure(own, observation, refusal, weights);
-    const isConfirmed = !isFailing(own) && own.score >= thresholdFor(refusal, weights, circumstances);
-    if (isConfirmed) own.confirmed = { at: now, from: own.failures.from, end: null };
-    const others = detector.histories.filter(
-      (other) => other !== own && !(isConfirmed && replaces(own, other, target)),
-    );
-    detector.histories = [...others, own];
-  }
-  forget(detector, now);
+  if (refusal && weigh(observation, weightsOf(detector, refusal.cause, circumstances)) > 0)
+    fail(detector, observation, refusal, circumstances);
+  else for (const history of detector.histories) pass(detector, history, observation, circumstances);
+  forget(detector, circumstances.now);
   return detector;
 }

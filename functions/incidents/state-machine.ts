@@ -1,5 +1,5 @@
 import { quantile } from '../common/numbers.ts';
-import { HOUR, MINUTE } from '../common/time.ts';
+import { earliestAfter, HOUR, MINUTE } from '../common/time.ts';
 import { familyOf } from '../detection/causes.ts';
 import { isFailing } from '../detection/history.ts';
 import { holdUntil, RELAPSE_WINDOW_MS, reopensUntil } from './damping.ts';
@@ -18,7 +18,8 @@ import {
 import { isNotable, leadOf, type Member } from './members.ts';
 import { RAMP_MS, STEP_MS } from './ramp.ts';
 
-// resolved ⇄ suspected → firing → (holding →) ramping → resolved; a relapse leads from holding or ramping to firing.
+// resolved ⇄ suspected → firing → holding → ramping → resolved
+// Holding is skipped unless the fault is likely to return. A relapse leads from holding or ramping back to firing.
 
 /** The scope as it is being changed, and what its members show. */
 interface Review {
@@ -49,18 +50,19 @@ function fire({ draft, hit, now }: Review): Move {
   const { scope, incident: earlier, pastDurationsMs: past } = draft;
   const isOverload = familyOf(diagnosis.cause) === 'overload' && past.length >= FEWEST_FOR_ESTIMATE;
   const isSameFault = earlier && familyOf(earlier.diagnosis.cause) === familyOf(diagnosis.cause);
-  const {
-    id = `${scope} ${now}`,
-    openedAt = now,
-    version = 0,
-    spans = [],
-    outages = [],
-    updates = [],
-    transitions = [],
-  } = earlier ?? {};
   const incident: Incident = {
-    ...{ id, scope, openedAt, version, spans, outages, updates, transitions, diagnosis },
-    ...{ clearedAt: null, endedAt: null, pattern: null, overflow: earlier?.overflow },
+    ...(earlier ?? {
+      id: `${scope} ${now}`,
+      scope,
+      openedAt: now,
+      version: 0,
+      spans: [],
+      outages: [],
+      updates: [],
+      transitions: [],
+    }),
+    ...{ clearedAt: null, endedAt: null, pattern: null, ending: undefined, rampHeld: undefined },
+    diagnosis,
     relapses: isSameFault ? earlier.relapses + 1 : 0,
     sparse: (failures.until - failures.from) / failures.count > SPARSE_MS,
     usualMs: isOverload ? [quantile(past, 0.2) ?? 0, quantile(past, 0.8) ?? 0] : null,
@@ -98,40 +100,36 @@ function whileQuiet(review: Review, state: State): Move {
     : { waitUntil: null };
 }
 
-function whileFiring(review: Review, incident: Incident): Move {
+/** No target is failing any more. */
+function clearIncident(review: Review, incident: Incident): Move {
   const { draft, hit, now } = review;
-  const failing = hit.filter(({ history }) => isFailing(history));
-  recordOutages(incident, hit, now);
-  if (failing.length > 0) {
-    recordDiagnosis(incident, failing, now);
-    recordMasking(incident, failing);
-    const isTold = updateNumber(incident, 'longer') > updateNumber(incident, 'relapse');
-    const longerAt = incident.usualMs && !isTold ? failingSince(incident) + incident.usualMs[1] : null;
-    if (longerAt !== null && now >= longerAt) addUpdate(incident, 'longer');
-    // A member that others wait for may run out of budget, and nothing would say so.
-    if (failing.length < hit.length) return { waitUntil: now + LOOK_AGAIN_MS };
-    return { waitUntil: longerAt !== null && longerAt > now ? longerAt : null };
-  }
-  const ends = hit.flatMap(({ history }) => history.confirmed?.end ?? []);
+  // The pass that ended it may have shown what an unnamed 429 was.
   const last = hit.filter(({ history }) => history.diagnosis.reply.cause === incident.diagnosis.reply.cause);
   if (last.length > 0) recordDiagnosis(incident, last, now);
   const span = lastSpan(incident);
   span.until = Math.max(span.from, ...incident.outages.map(({ until }) => until ?? now));
-  const isUnseen =
-    !incident.diagnosis.resets && span.until - Math.max(...hit.map(({ history }) => history.failures.until)) > HOUR;
-  Object.assign(incident, {
-    clearedAt: now,
-    maskedBy: undefined,
-    ending: hit.length === 0 ? 'removed' : isUnseen ? 'unseen' : undefined,
-  });
-  draft.settledAt = Math.max(draft.settledAt, ...ends.map(({ at }) => at));
+  const lastFailedAt = Math.max(...hit.map(({ history }) => history.failures.until));
+  if (hit.length === 0) incident.ending = 'removed';
+  else if (!incident.diagnosis.resets && span.until - lastFailedAt > HOUR) incident.ending = 'unseen';
+  Object.assign(incident, { clearedAt: now, maskedBy: undefined });
+  draft.settledAt = Math.max(draft.settledAt, ...hit.map(({ history }) => history.confirmed?.end?.at ?? 0));
   if (holdUntil(incident, now) > now)
     return { to: 'holding', reason: 'every target passes, but the fault may come back' };
-  return recover(
-    review,
-    incident,
-    hit.length === 0 ? 'its targets are no longer watched' : 'every target has passed enough trials',
-  );
+  return recover(review, incident, hit.length > 0 ? 'every target has passed enough trials' : 'it left the config');
+}
+
+function whileFiring(review: Review, incident: Incident): Move {
+  const { hit, now } = review;
+  const failing = hit.filter(({ history }) => isFailing(history));
+  recordOutages(incident, hit, now);
+  if (failing.length === 0) return clearIncident(review, incident);
+  recordDiagnosis(incident, failing, now);
+  recordMasking(incident, failing);
+  const isTold = updateNumber(incident, 'longer') > updateNumber(incident, 'relapse');
+  const longerAt = incident.usualMs && !isTold ? failingSince(incident) + incident.usualMs[1] : undefined;
+  if (longerAt && now >= longerAt) addUpdate(incident, 'longer');
+  // A target that the others wait for may run out of budget, and nothing would say so.
+  return { waitUntil: earliestAfter(now, [longerAt, failing.length < hit.length ? now + LOOK_AGAIN_MS : undefined]) };
 }
 
 function whileHolding(review: Review, incident: Incident): Move {

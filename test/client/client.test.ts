@@ -78,7 +78,7 @@ describe('the client', () => {
 
   it('throws a typed error at a paused gate, and follows the ramp after it', async () => {
     const story = await new Story({
-      projects: shop({ rpd: 10_000, rpm: 100 }),
+      projects: shop({ rpd: 1_000_000, rpm: 100 }),
       faults: [{ cause: 'rpd', from: '31:00', until: '32:00' }],
       start: '31:50',
     }).until('31:55');
