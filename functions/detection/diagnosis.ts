@@ -1,7 +1,7 @@
 import { providerOf } from '../providers/provider.ts';
 import type { Verdict } from '../providers/replies/classify.ts';
 import type { Resets } from '../providers/resets.ts';
-import { type Basis, type Cause, familyOf } from './causes.ts';
+import { type Basis, type Cause, familyOf, isMonitorsOwn } from './causes.ts';
 import type { Refusal } from './observation.ts';
 
 /** Why a 429 that names nothing is thought to be what it is. */
@@ -47,4 +47,9 @@ export function resetBetween({ reply, resets }: Diagnosis, refusedAt: number, at
   if (!resets) return undefined;
   const candidates = [providerOf(reply).quotaDay(refusedAt).until, ...resets.expected];
   return resets.missed ?? candidates.find((candidate) => candidate <= at);
+}
+
+/** The monitor's own key, network or request failed, which shows nothing about anyone else's. */
+export function isBlindness({ cause, reply }: { cause: Cause; reply: Pick<Refusal, 'source'> }): boolean {
+  return reply.source !== 'application' && isMonitorsOwn(cause);
 }

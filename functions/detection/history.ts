@@ -2,6 +2,7 @@ import { MINUTE } from '../common/time.ts';
 import { type Cause, familyOf } from './causes.ts';
 import { type Diagnosis, diagnose } from './diagnosis.ts';
 import type { Refusal } from './observation.ts';
+import { shareCredential } from './observation.ts';
 import { duringFault, type Trial } from './pattern.ts';
 
 /** What the requests of one credential to one target have shown of one family of causes. */
@@ -70,6 +71,11 @@ export function lastTrialAt({ failures, passes }: FailureHistory): number {
 
 export function isSameFamily(a: FailureHistory, b: FailureHistory): boolean {
   return familyOf(a.diagnosis.reply.cause) === familyOf(b.diagnosis.reply.cause);
+}
+
+/** Whether two targets' histories, or two of one target, are of the same fault as the same callers meet it. */
+export function isSameFault(a: FailureHistory, b: FailureHistory): boolean {
+  return isSameFamily(a, b) && shareCredential(a.diagnosis.reply, b.diagnosis.reply);
 }
 
 /** The share of trials that the fault has let through. Two more of each allow for how little a few trials show. */

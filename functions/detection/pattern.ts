@@ -12,8 +12,9 @@ export interface Pattern {
 
 const LONGEST_PERIOD_MINUTES = 60;
 const FEWEST_CYCLES = 3;
-/** The chance that random failures are taken for a period. */
-const FALSE_PERIOD = 0.0002;
+const SHORTEST_TOTAL_MINUTES = 20;
+/** The chance that random failures are taken for a period, or for a fault that has turned total. */
+const BY_CHANCE = 0.0002;
 
 /** Passes after the last failure may be the recovery, so they say nothing of the fault. */
 export function duringFault(trials: Trial[]): Trial[] {
@@ -21,6 +22,16 @@ export function duringFault(trials: Trial[]): Trial[] {
     trials.findIndex(([, share]) => share > 0),
     trials.findLastIndex(([, share]) => share > 0) + 1,
   );
+}
+
+/** The unbroken run of failures at the end, if it is far longer than the fault used to give. */
+export function turnedTotal(trials: Trial[]): Trial[] | undefined {
+  const start = trials.findLastIndex(([, share]) => share < 1) + 1;
+  const [before, run] = [duringFault(trials.slice(0, start)), trials.slice(start)];
+  const failRate = (sum(before.map(([, share]) => share)) + 2) / (before.length + 4);
+  const minutes = (run.at(-1)?.[0] ?? 0) - (run[0]?.[0] ?? 0);
+  const wasPartial = before.some(([, share]) => share < 1);
+  return wasPartial && minutes >= SHORTEST_TOTAL_MINUTES && failRate ** run.length < BY_CHANCE ? run : undefined;
 }
 
 /** If the failed minutes, folded into one cycle, all lie in one stretch with no pass among them: its share of the cycle. */
@@ -46,12 +57,12 @@ function cycleOf(trials: Trial[]): { period: number; share: number } | undefined
   });
   // The ways to place this many failures among these minutes. Fewer than period² of them would look periodic.
   const ways = [...failedMinutes].reduce((product, _, index) => (product * (minutes.length - index)) / (index + 1), 1);
-  return cycle && !another && cycle.period ** 2 / ways < FALSE_PERIOD ? cycle : undefined;
+  return cycle && !another && cycle.period ** 2 / ways < BY_CHANCE ? cycle : undefined;
 }
 
 /** Of one target's trials, or of several that share a fault. `null` if nearly all requests failed. */
 export function patternOf(targets: Trial[][]): Pattern | null {
-  const trials = targets.flatMap(duringFault);
+  const trials = targets.flatMap((own) => turnedTotal(own) ?? duringFault(own));
   const failed = trials.filter(([, share]) => share > 0);
   const cycle = failed.length < trials.length ? cycleOf(trials) : undefined;
   // Probes are denser after a pass, which skews a plain count where refusals keep to a cycle.

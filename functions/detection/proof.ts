@@ -3,7 +3,7 @@ import { familyOf, isAboutCaller, isMonitorsOwn } from './causes.ts';
 import { resetBetween } from './diagnosis.ts';
 import { type FailureHistory, lastTrialAt } from './history.ts';
 import { type Observation, shareCredential } from './observation.ts';
-import { PARAMETERS } from './sequential-test.ts';
+import { countsMinutes } from './sequential-test.ts';
 
 // What each source's successes can prove. Only a success that tests the cause counts against a fault.
 
@@ -26,7 +26,7 @@ export function speaksFor(history: FailureHistory, pass: Pick<Observation, 'sour
 /** Where a minute is one trial, only its first telling pass counts. */
 export function isNewTrial(history: FailureHistory, { source, until }: Observation): boolean {
   const family = familyOf(history.diagnosis.cause);
-  if (PARAMETERS[family].trial === 'request') return true;
+  if (!countsMinutes(history.diagnosis.cause)) return true;
   if (startOfMinute(until) <= lastTrialAt(history)) return false;
   if (family !== 'minute' || secondOfMinute(until) >= LATE_FROM_SECOND) return true;
   // Early in a minute the window is empty. An application that met no refusal in the minute before has shown more.

@@ -1,5 +1,5 @@
 import { clamp } from '../common/numbers.ts';
-import type { Family } from './causes.ts';
+import { type Cause, type Family, familyOf } from './causes.ts';
 
 // CUSUM. A score rises with each failed trial, falls with each passing one, and confirms a fault at a threshold.
 
@@ -42,6 +42,10 @@ export const PARAMETERS: Record<Family, Parameters> = {
   overload: ERRORS,
   network: ERRORS,
 };
+
+export function countsMinutes(cause: Cause): boolean {
+  return PARAMETERS[familyOf(cause)].trial === 'minute';
+}
 
 /** What one failure adds to a score, what one pass takes off it, and the score that confirms a fault. */
 export interface Weights {

@@ -5,7 +5,7 @@ import { diagnose, resetBetween } from './diagnosis.ts';
 import { clear, type FailureHistory, isFailing, lastTrialAt, passRate, REMEMBERED_MS } from './history.ts';
 import type { Observation, Refusal } from './observation.ts';
 import { isNewTrial, speaksFor } from './proof.ts';
-import { PARAMETERS, passesToClear, type Weights, weigh } from './sequential-test.ts';
+import { countsMinutes, passesToClear, type Weights, weigh } from './sequential-test.ts';
 import { inferFromPass, inferFromRefusal } from './unnamed-429.ts';
 
 // What one failed or passing trial does to a history. These functions change the history that they are given.
@@ -49,7 +49,7 @@ export function countFailure(
   const { diagnosis, failures } = history;
   history.seenByMetadataCheck ||= refusal.source === 'metadataCheck';
   if (diagnosis.resets) diagnosis.resets = providerOf(refusal).resetsAfter(diagnosis.resets, refusal);
-  const isByMinute = PARAMETERS[familyOf(refusal.cause)].trial === 'minute';
+  const isByMinute = countsMinutes(refusal.cause);
   const isNew = (isByMinute ? startOfMinute(until) : until) > failures.until;
   const share = failed / (passed + failed);
   if (failures.count > 0)
@@ -87,9 +87,9 @@ export function countPass(
   if (diagnosis.reply.cause === 'unknown_429') inferFromPass(history, until);
   history.untested = 0;
   if (!isNewTrial(history, observation)) return;
-  const isByMinute = PARAMETERS[familyOf(diagnosis.cause)].trial === 'minute';
   const isStale = until - failures.until > REMEMBERED_MS;
-  history.score = isStale ? 0 : Math.max(0, history.score + (isByMinute ? -weights.pass : weigh(observation, weights)));
+  const weight = countsMinutes(diagnosis.cause) ? -weights.pass : weigh(observation, weights);
+  history.score = isStale ? 0 : Math.max(0, history.score + weight);
   history.passes = { count: passes.count + 1, from: passes.from || Math.max(from, failures.until), until };
   history.candidateCause = null;
   addTrial(history, until, 0);

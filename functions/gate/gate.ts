@@ -1,5 +1,5 @@
 import { clamp } from '../common/numbers.ts';
-import { MINUTE, startOfMinute } from '../common/time.ts';
+import { HOUR, MINUTE, startOfMinute } from '../common/time.ts';
 import { type Cause, familyOf, isMonitorsOwn, isSeenByMetadataCheck } from '../detection/causes.ts';
 import { recoveryAt } from '../detection/diagnosis.ts';
 import { type FailureHistory, isFailing } from '../detection/history.ts';
@@ -34,11 +34,11 @@ const FRESH_EVIDENCE_MS = 35 * MINUTE;
 /** Traffic grows while more than a quarter of it is served, and shrinks otherwise. */
 const RATE_PER_SUCCESS = 4;
 const SLOWEST_RPM = 4;
-/** On the day after a spent quota, the share of it that may be used unpaced by the day's start and by its end. */
-const UNPACED_SHARE = { first: 0.5, last: 0.8 };
+/** On the day after a spent quota, the share of it that may be used unpaced: at first, and after some hours. */
+const UNPACED = { first: 0.2, last: 0.8, afterMs: 8 * HOUR };
 
 /** A fault of one key, address or request says nothing about other callers, and pacing would not mend it. */
-export function bearsOnApplications(cause: Cause): boolean {
+function bearsOnApplications(cause: Cause): boolean {
   return !isMonitorsOwn(cause) && !isSeenByMetadataCheck(cause) && cause !== 'tool_quota';
 }
 
@@ -118,7 +118,7 @@ function dayAfterSpentQuota({ target, state, traffic, now }: Situation): Gate {
   if (state.refilledDay !== from || typeof target.rpd !== 'number') return OPEN;
   const [allowed, used] = [HEADROOM.day * target.rpd, traffic.days[from] ?? 0];
   const unpaced =
-    target.rpd * (UNPACED_SHARE.first + ((UNPACED_SHARE.last - UNPACED_SHARE.first) * (now - from)) / (until - from));
+    target.rpd * (UNPACED.first + (UNPACED.last - UNPACED.first) * Math.min(1, (now - from) / UNPACED.afterMs));
   // If more than the limit has been served, the config is wrong.
   if (used <= unpaced || used > target.rpd) return OPEN;
   return {

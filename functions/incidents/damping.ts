@@ -12,7 +12,7 @@ const SHORTEST_MINUTE_FAULT_MS = 20 * MINUTE;
 export const RELAPSE_WINDOW_MS = 30 * MINUTE;
 /** Probes miss most returns of a fault this brief, so the next one that they meet may be hours later. */
 const BRIEF_MS = 5 * MINUTE;
-const FLAPPING_WINDOW_MS = 3 * HOUR;
+export const FLAPPING_WINDOW_MS = 3 * HOUR;
 
 /** When an incident that has cleared may be called recovered. */
 export function holdUntil(incident: Incident, clearedAt: number): number {
@@ -25,5 +25,5 @@ export function holdUntil(incident: Incident, clearedAt: number): number {
 /** Until when a fault that returns after the recovery reopens the same thread. */
 export function reopensUntil(incident: Incident, endedAt: number): number {
   const isBrief = (lastSpan(incident).until ?? endedAt) - failingSince(incident) < BRIEF_MS;
-  return endedAt + (isBrief || incident.relapses > 0 ? FLAPPING_WINDOW_MS : RELAPSE_WINDOW_MS);
+  return endedAt + (isBrief || incident.relapses > 0 || incident.recurs ? FLAPPING_WINDOW_MS : RELAPSE_WINDOW_MS);
 }

@@ -1,10 +1,11 @@
 import { groupBy } from '../common/lists.ts';
 import { sum } from '../common/numbers.ts';
-import { isFailing, isMasked, isSameFamily, lastTrialAt, lostShare } from '../detection/history.ts';
-import { shareCredential } from '../detection/observation.ts';
-import { patternOf } from '../detection/pattern.ts';
+import { familyOf } from '../detection/causes.ts';
+import type { Diagnosis } from '../detection/diagnosis.ts';
+import { isFailing, isMasked, isSameFamily, isSameFault, lastTrialAt, lostShare } from '../detection/history.ts';
+import { patternOf, turnedTotal } from '../detection/pattern.ts';
 import { setbackBetween } from '../providers/resets.ts';
-import { addUpdate, type Incident, lastSpan, type Outage, type Span } from './incident.ts';
+import { addUpdate, type Incident, isToldSinceRelapse, lastSpan, type Outage, type Span } from './incident.ts';
 import { leadOf, type Member } from './members.ts';
 
 // Keeps an incident's facts up to date with its members. These functions change the incident that they are given.
@@ -51,16 +52,25 @@ export function recordOutages(incident: Incident, members: Member[], now: number
   incident.outages = outages.slice(0, MOST_OUTAGES);
 }
 
+/** Two causes of one family that take turns are news only the first time. */
+export function recordNewCause(incident: Incident, before: Diagnosis): void {
+  const { cause, inference } = incident.diagnosis;
+  const takesTurns = familyOf(cause) === familyOf(before.cause) && incident.spans.some((span) => span.cause === cause);
+  if (inference !== before.inference || !takesTurns) addUpdate(incident, 'cause', before.cause);
+}
+
 export function recordDiagnosis(incident: Incident, members: Member[], now: number): void {
   const { history } = leadOf(members);
   const [before, after] = [incident.diagnosis, history.diagnosis];
   const span = lastSpan(incident);
-  const peers = members.filter(
-    (other) => isSameFamily(other.history, history) && shareCredential(other.history.diagnosis.reply, after.reply),
-  );
-  incident.pattern = patternOf(peers.map((peer) => peer.history.trials));
+  const peers = members.flatMap((other) => (isSameFault(other.history, history) ? [other.history.trials] : []));
+  incident.pattern = patternOf(peers);
+  // Behind another fault, the requests that this one lets through are not seen to pass.
+  const isAlone = members.every(({ state }) => state.detector.histories.every((other) => isSameFamily(other, history)));
+  if (!incident.pattern && isAlone && peers.some(turnedTotal) && !isToldSinceRelapse(incident, 'total'))
+    addUpdate(incident, 'total');
   incident.diagnosis = after;
-  if (before.cause !== after.cause || before.inference !== after.inference) addUpdate(incident, 'cause', before.cause);
+  recordNewCause(incident, before);
   // An inference changes our name for the fault, and not the fault.
   if (before.reply.cause === after.reply.cause) span.cause = after.cause;
   else {
@@ -81,6 +91,6 @@ export function recordMasking(incident: Incident, failing: Member[]): void {
     ),
   );
   const maskedBy = masks.every(Boolean) ? masks[0]?.diagnosis.cause : undefined;
-  if (maskedBy && !incident.maskedBy && maskedBy !== incident.diagnosis.cause) addUpdate(incident, 'masked', maskedBy);
-  incident.maskedBy = maskedBy;
+  if (maskedBy && maskedBy !== incident.diagnosis.cause && !isToldSinceRelapse(incident, 'masked'))
+    addUpdate(incident, 'masked', maskedBy);
 }

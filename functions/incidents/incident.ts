@@ -42,6 +42,7 @@ export const UPDATE_KINDS = [
   'overdue',
   'tomorrow',
   'longer',
+  'total',
   'masked',
   'relapse',
   'recovered',
@@ -67,14 +68,14 @@ export interface Incident {
   endedAt: number | null;
   /** How often it has come back after clearing. */
   relapses: number;
+  /** It is a per-minute limit that began soon after the scope's last incident, as the runs of an hourly job do. */
+  recurs?: boolean;
   diagnosis: Diagnosis;
   pattern: Pattern | null;
   spans: Span[];
   outages: Outage[];
   /** More targets failed than `outages` lists. */
   overflow?: boolean;
-  /** Another fault now keeps probes from testing this one. */
-  maskedBy?: Cause;
   /** Its evidence is a few probes, far apart. */
   sparse?: boolean;
   /** How it ended, if not by a pass seen soon after: in a long gap between probes, or by leaving the config. */
@@ -141,6 +142,10 @@ export function lastUpdateNumber({ updates }: Incident): number {
 /** The number of the latest update of a kind, or 0. */
 export function updateNumber({ updates }: Incident, kind: ThreadUpdate['kind']): number {
   return updates.find((update) => update.kind === kind)?.number ?? 0;
+}
+
+export function isToldSinceRelapse(incident: Incident, kind: ThreadUpdate['kind']): boolean {
+  return updateNumber(incident, kind) > updateNumber(incident, 'relapse');
 }
 
 export function addUpdate(incident: Incident, kind: ThreadUpdate['kind'], other?: Cause): void {

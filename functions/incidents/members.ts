@@ -1,5 +1,5 @@
 import { familyOf, isAboutCaller } from '../detection/causes.ts';
-import { type FailureHistory, isFailing, isMasked, isSameFamily, isSuspected, passRate } from '../detection/history.ts';
+import { type FailureHistory, isFailing, isMasked, isSameFault, isSuspected, passRate } from '../detection/history.ts';
 import { scopeFor, shareCredential } from '../detection/observation.ts';
 import { patternOf } from '../detection/pattern.ts';
 import { affords, canConfirm } from '../probing/budget.ts';
@@ -70,11 +70,7 @@ export function recoveredWithOthers(members: Member[], now: number): (Member & {
     const { history } = member;
     if (!isFailing(history) || (canFollowUp(member, now) && !isRecovering(history))) return [];
     const ends = ended
-      .filter(
-        (other) =>
-          isSameFamily(other.history, history) &&
-          shareCredential(other.history.diagnosis.reply, history.diagnosis.reply),
-      )
+      .filter((other) => isSameFault(other.history, history))
       .map((other) => other.history.confirmed?.end?.until ?? 0);
     const until = Math.max(0, ...ends);
     return until > history.failures.until ? { ...member, until: history.passes.from || until } : [];

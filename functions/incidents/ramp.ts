@@ -47,13 +47,17 @@ function dailyAllowance({ rpd, inputTokens }: Limits, { cause, reply }: Explaine
     : null;
 }
 
+function isDaily(fault: Explained | null): fault is Explained {
+  return fault !== null && (familyOf(fault.cause) === 'daily' || Boolean(fault.resets));
+}
+
 function tightestLimit(limits: Limits, fault: Explained | null): Ramp['bound'] {
   const { rpm, tpm, inputTokens } = limits;
-  const isDaily = fault !== null && (familyOf(fault.cause) === 'daily' || Boolean(fault.resets));
-  const aDay = isDaily ? dailyAllowance(limits, fault) : null;
+  const isTokenLimit = fault?.cause === 'tpm';
+  const aDay = isDaily(fault) ? dailyAllowance(limits, fault) : null;
   const byTokens = tpm !== null && inputTokens !== null ? tpm / inputTokens : null;
   // The other limits are no guide when the one that was hit cannot be turned into a rate.
-  if ((isDaily && aDay === null) || (fault?.cause === 'tpm' && byTokens === null)) return null;
+  if ((isDaily(fault) && aDay === null) || (isTokenLimit && byTokens === null)) return null;
   const bounds = [
     { by: 'rpm', allows: rpm },
     { by: 'tpm', allows: byTokens },
@@ -71,11 +75,12 @@ function roundDown(rate: number): number {
 export function planRamp(known: Limits, fault: Explained | null, relapses: number): Ramp {
   const limits = withStatedLimit(known, fault);
   const level = Math.max(LOWEST_LEVEL, AFTER_RELAPSE ** relapses);
-  const shares = STEP_SHARES.map((share) => share * level);
   const bound = tightestLimit(limits, fault);
+  // All of the normal traffic is what spent the day's quota.
+  const shares = STEP_SHARES.map((share) => share * level * (isDaily(fault) ? HEADROOM.rpm : 1));
   const ceiling = bound && level * HEADROOM[bound.by] * bound.allows;
   const isFlat = bound?.by === 'day' && (ceiling ?? 0) < 1;
-  const rpd = typeof limits.rpd === 'number' ? limits.rpd : null;
+  const rpd = typeof limits.rpd === 'number' && fault?.cause !== 'tpd' ? limits.rpd : null;
   return {
     rates: ceiling ? STEP_SHARES.map((share) => roundDown(isFlat ? ceiling : share * ceiling)) : null,
     isFlat,

@@ -2,18 +2,25 @@ import { quantile } from '../common/numbers.ts';
 import { earliestAfter, HOUR, MINUTE } from '../common/time.ts';
 import { familyOf } from '../detection/causes.ts';
 import { isFailing } from '../detection/history.ts';
-import { holdUntil, RELAPSE_WINDOW_MS, reopensUntil } from './damping.ts';
-import { addSpan, mergePastOutages, recordDiagnosis, recordMasking, recordOutages } from './evidence.ts';
+import { FLAPPING_WINDOW_MS, holdUntil, RELAPSE_WINDOW_MS, reopensUntil } from './damping.ts';
+import {
+  addSpan,
+  mergePastOutages,
+  recordDiagnosis,
+  recordMasking,
+  recordNewCause,
+  recordOutages,
+} from './evidence.ts';
 import {
   addUpdate,
   failingSince,
   type Incident,
+  isToldSinceRelapse,
   lastSpan,
   type ScopeState,
   type State,
   type Transition,
   targetsOf,
-  updateNumber,
 } from './incident.ts';
 import { isNotable, leadOf, type Member } from './members.ts';
 import { RAMP_MS, STEP_MS } from './ramp.ts';
@@ -49,33 +56,38 @@ function fire({ draft, hit, now }: Review): Move {
   const { diagnosis, failures } = lead.history;
   const { scope, incident: earlier, pastDurationsMs: past } = draft;
   const isOverload = familyOf(diagnosis.cause) === 'overload' && past.length >= FEWEST_FOR_ESTIMATE;
-  const isSameFault = earlier && familyOf(earlier.diagnosis.cause) === familyOf(diagnosis.cause);
+  const isRelapse = earlier && familyOf(earlier.diagnosis.cause) === familyOf(diagnosis.cause);
   const incident: Incident = {
     ...(earlier ?? {
       id: `${scope} ${now}`,
       scope,
       openedAt: now,
+      recurs: familyOf(diagnosis.cause) === 'minute' && now - draft.settledAt < FLAPPING_WINDOW_MS,
       version: 0,
       spans: [],
       outages: [],
       updates: [],
       transitions: [],
     }),
-    ...{ clearedAt: null, endedAt: null, pattern: null, ending: undefined, rampHeld: undefined },
+    clearedAt: null,
+    endedAt: null,
+    pattern: null,
+    ending: undefined,
+    rampHeld: undefined,
     diagnosis,
-    relapses: isSameFault ? earlier.relapses + 1 : 0,
+    relapses: isRelapse ? earlier.relapses + 1 : 0,
     sparse: (failures.until - failures.from) / failures.count > SPARSE_MS,
     usualMs: isOverload ? [quantile(past, 0.2) ?? 0, quantile(past, 0.8) ?? 0] : null,
   };
+  // Nobody was told that a held incident had ended, so only a change of cause is news there.
+  if (earlier?.endedAt) addUpdate(incident, 'relapse');
+  else if (earlier) recordNewCause(incident, earlier.diagnosis);
   mergePastOutages(incident);
   addSpan(incident, {
     cause: diagnosis.cause,
     from: Math.min(...hit.map(({ history }) => history.confirmed?.from ?? now)),
     until: null,
   });
-  // Nobody was told that a held incident had ended, so only a change of cause is news there.
-  if (earlier?.endedAt) addUpdate(incident, 'relapse');
-  else if (earlier && !isSameFault) addUpdate(incident, 'cause', earlier.diagnosis.cause);
   draft.incident = incident;
   return { to: 'firing', reason: `${earlier ? 'relapse' : 'confirmed'}: ${describe(lead)}` };
 }
@@ -111,7 +123,7 @@ function clearIncident(review: Review, incident: Incident): Move {
   const lastFailedAt = Math.max(...hit.map(({ history }) => history.failures.until));
   if (hit.length === 0) incident.ending = 'removed';
   else if (!incident.diagnosis.resets && span.until - lastFailedAt > HOUR) incident.ending = 'unseen';
-  Object.assign(incident, { clearedAt: now, maskedBy: undefined });
+  incident.clearedAt = now;
   draft.settledAt = Math.max(draft.settledAt, ...hit.map(({ history }) => history.confirmed?.end?.at ?? 0));
   if (holdUntil(incident, now) > now)
     return { to: 'holding', reason: 'every target passes, but the fault may come back' };
@@ -125,7 +137,7 @@ function whileFiring(review: Review, incident: Incident): Move {
   if (failing.length === 0) return clearIncident(review, incident);
   recordDiagnosis(incident, failing, now);
   recordMasking(incident, failing);
-  const isTold = updateNumber(incident, 'longer') > updateNumber(incident, 'relapse');
+  const isTold = isToldSinceRelapse(incident, 'longer');
   const longerAt = incident.usualMs && !isTold ? failingSince(incident) + incident.usualMs[1] : undefined;
   if (longerAt && now >= longerAt) addUpdate(incident, 'longer');
   // A target that the others wait for may run out of budget, and nothing would say so.

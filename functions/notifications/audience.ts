@@ -12,6 +12,8 @@ export type Mutes = Map<string, Mute>;
 export interface Audience {
   channel: string;
   targets: Target[];
+  /** Those of them that have not been clear for long, the paged ones first. */
+  failing: Target[];
   /** Set when all that the channel cares about is muted; of several mutes, the first to end. */
   mute: Mute | undefined;
   /** When its own targets count as clear of a spell that goes on for others. */
@@ -84,6 +86,7 @@ export function audienceOf(
   return {
     channel,
     targets,
+    failing: failing.toSorted((a, b) => Number(b.notify === 'page') - Number(a.notify === 'page')),
     clearAt: Number.isFinite(lastClearAt) ? lastClearAt : undefined,
     mayPage: failing.some(({ notify }) => notify === 'page'),
     mute: inForce.length === targets.length || (failing.length > 0 && heard.length === 0) ? inForce[0] : undefined,

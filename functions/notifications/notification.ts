@@ -7,7 +7,7 @@ import { type Delivery, NOTHING_DELIVERED } from './outbox.ts';
 /** What a reply in an alert's thread is about: the incident, or this channel's part in it. */
 export type ThreadReply = ThreadUpdate | { kind: 'reminder' | 'unmuted' | 'spread' | 'cleared' };
 
-/** The next thing to do for one channel. `note` only records that a mute kept something back. */
+/** The next thing to do for one channel. `note` sends nothing, and only changes the record. */
 export type Notification =
   | { kind: 'post'; reminds?: boolean }
   | { kind: 'reply'; about: ThreadReply }
@@ -75,6 +75,10 @@ export function nextNotification(
   // A channel that the config has moved away from is owed only the end of what it has heard.
   if (!delivery) return audience.targets.length > 0 ? { kind: 'post' } : undefined;
   const about = nextReply(incident, delivery, audience, now);
+  // People whose own projects have left a shared incident are called afresh if those fail again.
+  const mentioned = delivery.mentioned?.filter((id) => audience.mentions.includes(id));
+  if (!about && isFiring(incident) && mentioned?.length !== delivery.mentioned?.length)
+    return { kind: 'note', delivery: { ...delivery, mentioned } };
   if (delivery.message) return about ? { kind: 'reply', about } : edit;
   const isUnseen = !delivery.summarised && incident.endedAt === null;
   return about || isUnseen ? { kind: 'post', reminds: delivery.summarised && about?.kind === 'reminder' } : undefined;

@@ -31,10 +31,14 @@ export async function place(
   const { channel, mentions } = audience;
   const { scope, diagnosis } = incident;
   const ended = incident.endedAt !== null;
-  const news = {
+  const event = {
     key: `${incident.id} ${lastUpdateNumber(incident)} ${delivery?.notifiedAt ?? 0}`,
     entry: {
-      ...{ scope, ended, reminds, cause: diagnosis.cause, recoveryAt: recoveryAt(diagnosis) },
+      scope,
+      ended,
+      reminds,
+      cause: diagnosis.cause,
+      recoveryAt: recoveryAt(diagnosis),
       title: titleOf(diagnosis),
       advice: adviceFor(diagnosis)[0],
       targets: targetIds(fleet, incident).slice(0, MOST_TARGETS_IN_ENTRY),
@@ -46,7 +50,7 @@ export async function place(
   let placement: Placement = 'own';
   let sendAt: number | null = null;
   await item.change((before) => {
-    const after = admit(before, news, context.now());
+    const after = admit(before, event, context.now());
     placement = after.placement;
     sendAt = !item.due && Object.values(after.channel.summaries).some(isStale) ? context.now() + GATHER_MS : null;
     return after.channel === before ? undefined : { value: after.channel, dueAt: sendAt ?? undefined };

@@ -1,6 +1,6 @@
 import { clamp } from '../common/numbers.ts';
 import { MINUTE, SECOND, startOfMinute } from '../common/time.ts';
-import { familyOf, isAboutCaller, isNoisy, isSeenByMetadataCheck } from '../detection/causes.ts';
+import { isAboutCaller, isNoisy, isSeenByMetadataCheck } from '../detection/causes.ts';
 import {
   type FailureHistory,
   isFailing,
@@ -11,11 +11,12 @@ import {
   testedBy,
 } from '../detection/history.ts';
 import { speaksFor } from '../detection/proof.ts';
-import { PARAMETERS } from '../detection/sequential-test.ts';
+import { countsMinutes } from '../detection/sequential-test.ts';
 import { providerOf } from '../providers/provider.ts';
 import { OVERDUE_MS, RESET_MARGIN_MS, type Resets } from '../providers/resets.ts';
 import type { Target } from '../targets/fleet.ts';
 import type { WatchedTarget } from '../targets/state.ts';
+import { lastSentAt } from '../targets/state.ts';
 import { type Allowance, affords, dailyBudget } from './budget.ts';
 
 /** A request that would tell something, no earlier than `at`. */
@@ -52,8 +53,7 @@ export function needsFreshSlot({ diagnosis, streak }: FailureHistory): boolean {
 /** The next trial of a history, `gapMs` after the last request or, where a minute is one trial, in the next minute. */
 function nextTrial(history: FailureHistory, earliest: number, allowance: Allowance): ProbeRequest {
   const source = testedBy(history);
-  if (PARAMETERS[familyOf(history.diagnosis.cause)].trial === 'request')
-    return { source, at: earliest, allowance, slot: 'any' };
+  if (!countsMinutes(history.diagnosis.cause)) return { source, at: earliest, allowance, slot: 'any' };
   const at = Math.max(earliest, startOfMinute(lastTrialAt(history)) + MINUTE);
   return { source, at, allowance, slot: needsFreshSlot(history) ? 'fresh' : 'late' };
 }
@@ -124,7 +124,7 @@ function secondOpinion({ target, state }: WatchedTarget, history: FailureHistory
 export function followUps(watched: WatchedTarget, history: FailureHistory): ProbeRequest[] {
   const { ledger, metadataChecks } = watched.state;
   const probedAt = ledger.sentAt.at(-1) ?? 0;
-  const sentAt = Math.max(probedAt, metadataChecks.at);
+  const sentAt = lastSentAt(watched.state);
   const { resets } = history.diagnosis;
   const isTestable = !isMasked(history);
   if (!isFailing(history)) return isTestable ? confirmation(watched.target, history, sentAt) : [];

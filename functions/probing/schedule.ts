@@ -5,6 +5,7 @@ import { LATE_FROM_SECOND } from '../detection/proof.ts';
 import { FRESH_UNTIL_SECOND } from '../detection/unnamed-429.ts';
 import { providerOf } from '../providers/provider.ts';
 import type { WatchedTarget } from '../targets/state.ts';
+import { lastSentAt } from '../targets/state.ts';
 import { affords, canConfirm, capLiftsAt, evenIntervalMs } from './budget.ts';
 import { followUps, needsFreshSlot, type ProbeRequest } from './follow-up.ts';
 import { nextRoutineAt, scattered } from './routine.ts';
@@ -88,8 +89,7 @@ export function nextRequest(watched: WatchedTarget, now: number): ProbeRequest {
 export function crossCheck({ target, state }: WatchedTarget, askedAt: number, now: number): ProbeRequest | undefined {
   const failing = state.detector.histories.filter(isFailing);
   const request = { at: now, allowance: 'confirm', slot: 'any' } as const;
-  const sentAt = Math.max(state.ledger.sentAt.at(-1) ?? 0, state.metadataChecks.at);
-  if (sentAt >= askedAt || now - askedAt > OLDEST_CROSS_CHECK_MS) return undefined;
+  if (lastSentAt(state) >= askedAt || now - askedAt > OLDEST_CROSS_CHECK_MS) return undefined;
   if (failing.some(({ seenByMetadataCheck }) => seenByMetadataCheck)) return { ...request, source: 'metadataCheck' };
   const isAllowed = affords(target, state.ledger, 'confirm', now) && now >= capLiftsAt(target, state.ledger);
   return isAllowed ? { ...request, source: 'probe' } : undefined;

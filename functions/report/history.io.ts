@@ -1,6 +1,6 @@
 import { groupBy } from '../common/lists.ts';
 import { DAY, iso, MINUTE, type Period } from '../common/time.ts';
-import { isMonitorsOwn } from '../detection/causes.ts';
+import { isBlindness } from '../detection/diagnosis.ts';
 import { type PastOutage, readOutages } from '../incidents/past.io.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { ONLY } from '../store/store.ts';
@@ -18,8 +18,12 @@ function forReport(
 ): ReportedOutage {
   const isLatest = cause === diagnosis.cause;
   return {
-    ...{ cause, from, until: until ?? now, share, incident: id },
-    isBlind: source !== 'application' && isMonitorsOwn(cause),
+    cause,
+    from,
+    until: until ?? now,
+    share,
+    incident: id,
+    isBlind: isBlindness({ cause, reply: { source } }),
     limit: isLatest && diagnosis.reply.source !== 'application' ? diagnosis.reply.limit : null,
     inferred: isLatest && diagnosis.basis === 'inferred',
   };
@@ -54,7 +58,11 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
       (one) => one !== null,
     );
     return {
-      ...{ target, watchedFrom, stopped, stated, retiresAt },
+      target,
+      watchedFrom,
+      stopped,
+      stated,
+      retiresAt,
       tallies: [...new Map(all.map((one) => [one.week.from, one])).values()],
       sinceLastProbe:
         probed?.cause === 'ok' && now - probed.at <= longestWatchedGapMs(target)

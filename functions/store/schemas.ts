@@ -34,23 +34,19 @@ const counts = z.record(text, number);
 const period = z.object({ from: number, until: number });
 
 const sample = {
-  ...{
-    provider: z.literal('developerApi'),
-    target: text,
-    at: number,
-    source,
-    status: maybeNumber,
-    cause: outcome,
-    basis,
-  },
-  ...{
-    limit: maybeNumber,
-    quotaId: maybeText,
-    retryAfterSeconds: maybeNumber,
-    message: text,
-    dailyZero: flag,
-    namesAccount: flag,
-  },
+  provider: z.literal('developerApi'),
+  target: text,
+  at: number,
+  source,
+  status: maybeNumber,
+  cause: outcome,
+  basis,
+  limit: maybeNumber,
+  quotaId: maybeText,
+  retryAfterSeconds: maybeNumber,
+  message: text,
+  dailyZero: flag,
+  namesAccount: flag,
 };
 
 const diagnosis: Schema<Diagnosis> = z.object({
@@ -123,12 +119,12 @@ const incident: Schema<Incident> = z.object({
   clearedAt: maybeNumber,
   endedAt: maybeNumber,
   relapses: number,
+  recurs: maybeFlag,
   diagnosis,
   pattern: z.nullable(z.object({ share: number, periodMinutes: maybeNumber })),
   spans: z.array(z.object({ cause, from: number, until: maybeNumber, continues: maybeFlag })).check(z.minLength(1)),
   outages: z.array(z.object({ target: text, cause, source, from: number, until: maybeNumber, share: number })),
   overflow: maybeFlag,
-  maskedBy: z.optional(cause),
   sparse: maybeFlag,
   ending: z.optional(z.enum(['unseen', 'removed'])),
   usualMs: z.nullable(z.tuple([number, number])),

@@ -54,3 +54,8 @@ export function emptyTargetState(now: number): TargetState {
     finished: null,
   };
 }
+
+/** When the monitor last sent it a request of either kind. */
+export function lastSentAt({ ledger, metadataChecks }: TargetState): number {
+  return Math.max(ledger.sentAt.at(-1) ?? 0, metadataChecks.at);
+}

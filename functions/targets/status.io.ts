@@ -50,6 +50,7 @@ export async function readStatusView(reader: Reader, targets: Target[], mostLine
     statuses,
     lastTickAt: tick.at || null,
     unsentProbes: tick.unsentProbes,
+    undelivered: tick.undelivered,
     zone: fleet.config.timezone,
     now,
     mostLines,

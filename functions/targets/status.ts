@@ -6,6 +6,7 @@ import { failingSince, type Incident, isFiring, isHitNow, latestTargetsOf } from
 import { membersOf } from '../incidents/members.ts';
 import { stepAt } from '../incidents/ramp.ts';
 import { dailyBudget, probesLeft } from '../probing/budget.ts';
+import { providerOf } from '../providers/provider.ts';
 import { longestWatchedGapMs } from '../report/tally.ts';
 import { coversAll, kindOf, type Target } from './fleet.ts';
 import type { WatchedTarget } from './state.ts';
@@ -29,6 +30,8 @@ export interface TargetStatus {
   incident: Incident | null;
   /** Other projects find its model failing. */
   failsElsewhere: boolean;
+  /** Yesterday's quota was spent, so a backlog may be waiting. */
+  isRefilled: boolean;
   probesLeft: number;
   budget: number;
 }
@@ -92,6 +95,7 @@ export function statusOf(watched: WatchedTarget, incidents: Incident[], now: num
     recoveryAt: null,
     incident: null,
     failsElsewhere: !worst && incidents.some((incident) => kindOf(incident.scope) === 'model' && isFiring(incident)),
+    isRefilled: state.refilledDay === providerOf(target).quotaDay(now).from,
     probesLeft: probesLeft(target, state.ledger, now),
     budget: dailyBudget(target),
     ...(worst ?? withoutTrouble(watched, now)),

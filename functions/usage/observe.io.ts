@@ -1,19 +1,30 @@
+import { MINUTE } from '../common/time.ts';
 import { isFailing } from '../detection/history.ts';
 import type { Observation } from '../detection/observation.ts';
 import type { JobOf } from '../jobs/job.ts';
-import { type Context, keyOf } from '../jobs/runtime.ts';
+import { type Context, followUp, keyOf } from '../jobs/runtime.ts';
 import { muteOf } from '../notifications/audience.ts';
 import { forecastMessage } from '../notifications/messages/notices.ts';
 import { announce } from '../notifications/post.io.ts';
+import { canConfirm, probesLeft } from '../probing/budget.ts';
 import { providerOf } from '../providers/provider.ts';
 import { redactVerdict } from '../providers/replies/classify.ts';
 import { MOST_CONFLICTS } from '../store/collection.ts';
 import { mutesInForce } from '../store/store.ts';
+import { requestsPerDay } from '../targets/limits.ts';
 import { inContext, withObservation } from '../targets/record.ts';
 import { TargetRow } from '../targets/row.io.ts';
 import { aggregateReports } from './aggregate-reports.ts';
 import { forecast } from './forecast.ts';
-import type { Traffic } from './traffic.ts';
+import type { ReportedCalls, Traffic } from './traffic.ts';
+
+const RECHECK_MS = 2 * MINUTE;
+
+/** A daily limit below the target's own is probably that of another project's key. Where a probe can tell, it decides. */
+function isDoubted({ target, state }: TargetRow, { cause, limit, at }: ReportedCalls): boolean {
+  const isLower = cause === 'rpd' && limit !== null && limit < requestsPerDay(target);
+  return isLower && state.probed?.cause === 'ok' && canConfirm(target) && probesLeft(target, state.ledger, at) > 0;
+}
 
 async function withWarning(context: Context, { target, state }: TargetRow, traffic: Traffic): Promise<Traffic> {
   const now = context.now();
@@ -60,7 +71,11 @@ export async function observe(context: Context, job: JobOf<'observe'>): Promise<
   const [row, traffic] = await Promise.all([TargetRow.open(context, target), context.store.traffic.open(target.id)]);
   // The route removed whatever looks like a key, but cannot know the project's own.
   const key = job.reports.some(({ message }) => message) ? await keyOf(context, target) : undefined;
-  const batch = { id: job.id, reports: job.reports.map((report) => redactVerdict(report, [key])) };
+  const believed = job.reports.filter((report) => !isDoubted(row, report));
+  const now = context.now();
+  if (believed.length < job.reports.length && now - (row.state.probed?.at ?? 0) >= RECHECK_MS)
+    await followUp(context, { kind: 'probe', target: target.id, askedAt: now });
+  const batch = { id: job.id, reports: believed.map((report) => redactVerdict(report, [key])) };
   for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
     const inTrouble = row.state.detector.histories.some(({ trials }) => trials.length > 0);
     const aggregated = aggregateReports(traffic.value, batch, { target, inTrouble, now: context.now() });

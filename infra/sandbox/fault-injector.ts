@@ -37,7 +37,7 @@ export function hits(fault: Fault, { project, model }: Named): boolean {
   return (fault.project ?? project) === project && (fault.model ?? model) === model;
 }
 
-export function isOn({ from, until, everyMinutes, forMinutes }: Fault, at: number): boolean {
+function isOn({ from, until, everyMinutes, forMinutes }: Fault, at: number): boolean {
   if (at < from || at >= until) return false;
   return !everyMinutes || (at - from) % (everyMinutes * MINUTE) < (forMinutes ?? 0) * MINUTE;
 }

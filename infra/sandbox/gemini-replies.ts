@@ -1,6 +1,7 @@
 import { MINUTE, SECOND, startOfMinute } from '../../functions/common/time.ts';
 import type { Cause } from '../../functions/detection/causes.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
+import { FREE_TIER_RPD, requestsPerDay } from '../../functions/targets/limits.ts';
 import type { Met } from './fault-injector.ts';
 import type { Canned } from './stand-in.ts';
 
@@ -22,15 +23,15 @@ function exhausted(message: string, details?: object[]): Canned {
 
 function quotaFor(cause: Cause, { rpd, rpm, tpm }: Subject): [id: string, metric: string, limit: number] | undefined {
   const tokens = 'generate_content_paid_tier_input_token_count';
+  const daily = rpd === 'unlimited' ? 1_000_000 : requestsPerDay({ rpd });
   const quotas: Partial<Record<Cause, [string, string, number]>> = {
     rpm: ['GenerateRequestsPerMinutePerProjectPerModel', 'generate_requests_per_model', rpm ?? 1000],
     tpm: ['GenerateContentInputTokensPerModelPerMinute', tokens, tpm ?? 1_000_000],
     ipm: ['GenerateImagesPerMinutePerProjectPerModel', 'generate_images_per_model', 20],
-    rpd: [
-      'GenerateRequestsPerDayPerProjectPerModel',
-      'generate_requests_per_model_per_day',
-      typeof rpd === 'number' ? rpd : rpd === 'unknown' ? 20 : 1_000_000,
-    ],
+    rpd:
+      daily <= FREE_TIER_RPD
+        ? ['GenerateRequestsPerDayPerProjectPerModel-FreeTier', 'generate_content_free_tier_requests', daily]
+        : ['GenerateRequestsPerDayPerProjectPerModel', 'generate_requests_per_model_per_day', daily],
     tpd: ['GenerateContentInputTokensPerModelPerDay', tokens, 50_000_000],
     no_quota: ['GenerateRequestsPerMinutePerProjectPerModel-FreeTier', 'generate_content_free_tier_requests', 0],
     tool_quota: ['FileStorageBytesPerProject', 'file_storage_bytes', 2 ** 34],

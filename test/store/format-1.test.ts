@@ -23,7 +23,7 @@ describe('the data of format 1', () => {
     const story = await upgraded();
     await story.wait(0);
     // The upgrade may send a probe that was due.
-    const steady = (text) => text.replace(/(seen|passed) \d+ \w+ ago|\d+(?=\/[15]00 probes)/g, '');
+    const steady = (text) => text.replace(/(seen|passed) \d+ \w+ ago|⚠️.*\n|\d+(?=\/[15]00 probes)/g, '');
     expect(steady(await story.say('status'))).toBe(steady(released.status));
     expect(await story.say('status billed')).toContain('76/100 probes left');
   });
@@ -75,7 +75,7 @@ describe('the data of format 1', () => {
       { at: at('15:30'), text: expect.stringContaining('The mute has ended') },
     ]);
     expect(story.about('`free`').map(words)).toEqual([
-      expect.stringContaining('changed from “key refused”: Billing problem'),
+      expect.stringContaining('changed from “refused or missing key”: Billing problem'),
     ]);
   });
 });

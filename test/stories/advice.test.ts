@@ -8,12 +8,13 @@ describe('after a daily limit', () => {
   it('the ramp leads with one number, ends at a pace that lasts the day, and says who applies it', async () => {
     const story = await new Story({ faults: [daily], start: '29:50' }).until('31:59');
     expect(words(story.alerts[0])).toMatch(
-      /Ramp\nStart at 1.6 requests a minute.*1.6 → 3 → 4 → 6 requests a minute[\s\S]*people must apply/,
+      /Ramp\nStart at 1.6 requests a minute.*1.6 → 3 → 4 → 6 requests a minute[\s\S]*Set this rate yourself/,
     );
     await story.gate();
     await story.until('32:00:10');
-    expect(words(story.replies[0])).toMatch(/Start step 1: 1.6 requests a minute. The gate is applying this/);
+    expect(words(story.replies[0])).toMatch(/Restart at 1.6 requests a minute. The gate paces/);
     expect((await (await story.until('32:07')).gate()).maxRpm).toBe(6);
+    expect(await (await story.until('36:00')).say('ramp shop')).toContain('1.6 → 3 → 4 → 6');
   });
 
   it('a quota that sustains under one request a minute gets no steps', async () => {
@@ -63,6 +64,26 @@ it.each(['rpm', 'rpd'])('an %s limit that is stated only to an application sets 
   await story.observe(refusal(cause, { rpm: 5, rpd: 20 }));
   expect(await (await story.until('14:10')).gate()).toMatchObject({ cause: 'overloaded', maxRpm: 200 });
   expect(await story.say('status')).toContain('/500 probes left');
+});
+
+it('one reported daily limit that contradicts the config is left to a probe', async () => {
+  const story = await new Story({
+    faults: [{ cause: 'rpd', from: '11:00', until: '32:00' }],
+    projects: shop({ rpd: 1000 }),
+  }).until('10:40');
+  await story.observe(refusal('rpd', { rpd: 20 }));
+  expect([story.slack.messages, (await (await story.wait(5)).gate()).state]).toEqual([[], 'open']);
+  await (await story.until('11:00:05')).observe(refusal('rpd', { rpd: 20 }));
+  expect(story.all('alert')).toMatchObject([{ cause: 'rpd' }]);
+});
+
+it('a missing key is never called refused, and its end prescribes no ramp', async () => {
+  const story = new Story({ projects: shop(PAID, { notify: 'page' }) });
+  story.secrets.delete('KEY_shop');
+  (await story.until('10:20')).configure(story.runtime.fleet.config);
+  const texts = (await story.until('10:40')).slack.messages.map(words);
+  expect(texts.slice(1)).toEqual([expect.stringMatching(/Reminder.*no key set/), expect.stringMatching(/recovered/)]);
+  expect(texts.join()).not.toMatch(/refus|a minute/);
 });
 
 it('projects with no key are told to set one, in a summary too', async () => {

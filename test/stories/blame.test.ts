@@ -9,7 +9,8 @@ const streaming = (pull) => () =>
 it.each([
   ['a proxy’s page with a 200', page(200)],
   ['a proxy’s page with a 403', page(403)],
-  ['a proxy’s 407', page(407)],
+  ...[404, 407, 429, 502, 503].map((status) => [`a proxy’s ${status}`, page(status)]),
+  ['a 200 with other JSON', () => Response.json({ status: 'login required' })],
   ['a redirect', () => Response.redirect('https://portal.example/login', 302)],
   ['a 200 that stops halfway', () => new Response('{"candidates": [{"content"')],
   ['a 200 whose connection breaks', streaming((body) => body.error(new Error('terminated')))],

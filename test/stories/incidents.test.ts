@@ -23,13 +23,13 @@ describe('a daily limit', () => {
     const story = await new Story({ faults: [daily()], start: '19:00' }).until('32:00:10');
     expect(story.replies).toMatchObject([{ broadcast: true, threadTs: story.alerts[0].ts }]);
     expect(words(story.replies[0])).toMatch(
-      /recovered after 11 h 5\d min.*Small requests pass again. Start step 1: 1.6 requests a minute/,
+      /recovered after 11 h 5\d min.*Small requests pass again. Restart at 1.6 requests a minute/,
     );
     await story.until('32:05');
     expect(words(story.alerts[0])).toContain('step 3 of 4: 4 requests a minute');
     expect(words(story.alerts[0])).not.toContain('held');
     await story.until('32:15');
-    expect(words(story.alerts[0])).toContain('Ramp held');
+    expect(words(story.alerts[0])).toContain('Ramp finished. The fault did not');
     expect(story.slack.messages).toHaveLength(2);
   });
 
@@ -95,7 +95,7 @@ describe('a per-minute limit', () => {
     const limits = { rpd: 10_000, rpm: 60, tpm: 120_000, inputTokens: 8000 };
     const story = await new Story({ projects: shop(limits), faults: [rpm('10:10', '11:00')] }).until('10:20');
     expect(words(story.alerts[0])).toMatch(
-      /3 → 6 → 9 → 12 requests a minute[\s\S]*gone in 13 h 53 min, so stay under 6.9 a minute/,
+      /3 → 6 → 9 → 12 requests a minute[\s\S]*gone in 13 h 53 min. Over the day, average under 6.9 a minute/,
     );
   });
 
@@ -137,7 +137,7 @@ describe('a per-minute limit', () => {
 describe('a 429 that names nothing', () => {
   it('is possibly daily, then inferred daily after an hour, with no advice to pay', async () => {
     const story = await new Story({ faults: [daily({ from: '10:10', bare: true })] }).until('10:30');
-    expect(words(story.alerts[0])).toMatch(/possibly daily.*fresh minutes/);
+    expect(words(story.alerts[0])).toMatch(/possibly daily.*a new minute begins/);
     await story.until('11:20');
     expect(story.all('update').at(-1)).toMatchObject({ cause: 'rpd', recoveryAt: at('32:00') });
     expect(words(story.alerts[0])).toMatch(/Inferred:.*over an hour/);

@@ -115,3 +115,19 @@ it('a mute from the button does not cover a different fault in the same thread',
   await story.click(story.alerts[0], 'Mute');
   expect(mentioning(await story.until('10:50')).map(({ threadTs }) => Boolean(threadTs))).toContain(true);
 });
+
+it('a paged project that fails twice in another team’s long overload is called each time, by name and cause', async () => {
+  const projects = {
+    quiet: { models: { [FLASH]: PAID } },
+    pay: { notify: 'page', mention: 'U0PAY', models: { [FLASH]: PAID } },
+  };
+  const spell = (project, from, until) => ({ cause: 'overloaded', project, from, until });
+  const faults = [spell('quiet', '10:10', '16:00'), spell('pay', '10:40', '11:00'), spell('pay', '13:10', '15:00')];
+  const story = await new Story({ projects, faults }).until('10:50');
+  await story.click(story.alerts[0], 'Acknowledge');
+  await story.until('13:35');
+  expect(story.replies.filter(({ notifies }) => notifies.length > 0).map(words)).toEqual([
+    ...Array(2).fill(expect.stringMatching(/Model overloaded:.*now failing in pay/)),
+    expect.stringMatching(/Reminder.*still failing after 1\d min/),
+  ]);
+});

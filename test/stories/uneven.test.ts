@@ -62,6 +62,50 @@ it('half a minute of 503s every ten minutes takes under three messages on each d
   expect(words(story.alerts[0])).toMatch(/It has come back \d+ times/);
 });
 
+describe('a fault that comes and goes', () => {
+  const during = (cause, from, until, more) => ({ cause, from, until, ...more });
+  const saying = (story, pattern) => story.replies.filter((reply) => pattern.test(words(reply)));
+
+  it('calls people when it returns with another cause while it is held open', async () => {
+    const faults = [
+      during('billing', '11:00', '11:10'),
+      during('billing', '11:30', '11:40'),
+      during('spend_cap', '12:00', '46:00'),
+    ];
+    const story = await new Story({ faults }).until('12:10');
+    expect(saying(story, /has changed.*spending cap/).map(({ notifies }) => notifies.length)).toEqual([1]);
+  });
+
+  it('says once that it now refuses everything', async () => {
+    const flapping = during('overloaded', '00:00:50', '10:00', { everyMinutes: 10, forMinutes: 0.5 });
+    const story = await new Story({ start: '00:00', faults: [flapping, during('overloaded', '10:00', '16:00')] }).until(
+      '15:00',
+    );
+    expect(
+      saying(story, /now refuses every request/).map((reply) => reply.at > at('10:00') && reply.at < at('11:15')),
+    ).toEqual([true]);
+    expect(words(story.alerts.at(-1))).not.toMatch(/of probes refused/);
+  });
+
+  it.each([
+    ['an hourly job', [during('rpm', '11:00', '19:00', { everyMinutes: 60, forMinutes: 10 })], 8],
+    [
+      'two limits that take turns',
+      ['rpm', 'tpm'].map((cause, n) => during(cause, `11:${15 * n}`, '19:00', { everyMinutes: 30, forMinutes: 15 })),
+      3,
+    ],
+    [
+      '503s behind a per-minute limit',
+      [during('overloaded', '11:00', '19:00', { share: 0.4 }), during('rpm', '12:00', '18:00')],
+      5,
+    ],
+  ])('takes few messages in eight hours: %s', async (_, faults, most) => {
+    const story = await new Story({ faults }).until('26:00');
+    expect(story.slack.messages.length).toBeLessThanOrEqual(most);
+    expect(words(story.slack.messages.at(-1))).toMatch(/recovered after [678] h/);
+  });
+});
+
 describe.each(['model_not_found', 'bad_request', 'permission'])('one %s among passes', (cause) => {
   it('is tried again at once, and raises no alert', async () => {
     const story = new Story({ faults: [{ cause, from: '10:10', until: '11:00' }] });

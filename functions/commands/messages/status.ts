@@ -3,10 +3,10 @@ import { MINUTE } from '../../common/time.ts';
 import { needsPerson } from '../../detection/causes.ts';
 import { planRamp, stepAt } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
+import { causeName } from '../../notifications/messages/diagnosis.ts';
 import { stepRate } from '../../notifications/messages/ramp.ts';
 import type { Mute } from '../../notifications/outbox.ts';
 import { canConfirm } from '../../probing/budget.ts';
-import { isMissingKey } from '../../providers/replies/classify.ts';
 import { context, type Message, section, sentences } from '../../slack/blocks.ts';
 import { code, counted, duration, mention, number, percent, when } from '../../slack/text.ts';
 import { byCondition, type Condition, STALE_TICK_MS, type TargetStatus } from '../../targets/status.ts';
@@ -39,7 +39,7 @@ function backLine({ cause, recoveryAt }: TargetStatus, zone: string, now: number
 function stateOf(status: TargetStatus, zone: string, now: number): string {
   const { condition, cause, knownAt, incident, target } = status;
   const age = `${duration(Math.max(0, now - (knownAt ?? now)))} ago`;
-  const name = incident && isMissingKey(incident.diagnosis.reply) ? 'no key set' : cause ? WORDING[cause].name : '';
+  const name = incident ? causeName(incident.diagnosis) : cause ? WORDING[cause].name : '';
   switch (condition) {
     case 'failing':
       return `*${name}*${incident?.diagnosis.basis === 'inferred' ? ' (inferred)' : ''}${incident?.pattern ? `, on about ${percent(incident.pattern.share)} of requests` : ''}, seen ${age} · ${backLine(status, zone, now)}`;
@@ -75,6 +75,7 @@ export interface StatusView {
   statuses: (TargetStatus & { mute: Mute | undefined })[];
   lastTickAt: number | null;
   unsentProbes: number;
+  undelivered: number;
   zone: string;
   now: number;
   /** Past this many lines, the rest are only counted. */
@@ -87,7 +88,15 @@ function countsOf(statuses: TargetStatus[]): string {
     .join(', ');
 }
 
-export function statusMessage({ statuses, lastTickAt, unsentProbes, zone, now, mostLines }: StatusView): Message {
+export function statusMessage({
+  statuses,
+  lastTickAt,
+  unsentProbes,
+  undelivered,
+  zone,
+  now,
+  mostLines,
+}: StatusView): Message {
   const sorted = statuses.toSorted(byCondition);
   const headline = `${counted(sorted.length, 'target')}: ${countsOf(sorted)}.`;
   const stalled =
@@ -111,6 +120,8 @@ export function statusMessage({ statuses, lastTickAt, unsentProbes, zone, now, m
         stalled && `⚠️ ${stalled}`,
         unsentProbes > 0 &&
           `⚠️ The probes of ${counted(unsentProbes, 'target')} are overdue. The monitor’s log says why.`,
+        undelivered > 0 &&
+          `⚠️ ${counted(undelivered, 'message')} could not be delivered. \`quota-canary doctor\` checks each channel.`,
       ),
       ...section(...lines),
       ...context(rest.length > 0 && `Not shown: ${countsOf(rest)}. Narrow it with \`/quota status NAME\`.`),

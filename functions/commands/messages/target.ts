@@ -5,6 +5,7 @@ import { planRamp, STEP_MS, stepAt } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
 import { boundNote, dailyNote, rampPlan, stepRate } from '../../notifications/messages/ramp.ts';
 import type { Mute } from '../../notifications/outbox.ts';
+import { plainVerdict } from '../../providers/replies/classify.ts';
 import { bullets, context, type Message, say, section } from '../../slack/blocks.ts';
 import { code, codeBlock, counted, duration, inert, mention, number, percent, when } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
@@ -15,7 +16,10 @@ import type { TargetStatus } from '../../targets/status.ts';
 export function rampMessage(status: TargetStatus, inputTokens: number | undefined, now: number): Message {
   const { incident, condition, since } = status;
   const target = { ...status.target, inputTokens: inputTokens ?? status.target.inputTokens };
-  const ramp = planRamp(target, incident?.diagnosis ?? null, incident?.relapses ?? 0);
+  const spent = status.isRefilled
+    ? ({ cause: 'rpd', basis: 'stated', reply: { ...plainVerdict('rpd'), at: now } } as const)
+    : null;
+  const ramp = planRamp(target, incident?.diagnosis ?? spent, incident?.relapses ?? 0);
   const step = condition === 'ramping' && !ramp.isFlat ? stepAt(since ?? now, now) : undefined;
   const size = target.inputTokens ? ` at ${number(target.inputTokens)} input tokens a request` : '';
   return {
@@ -97,6 +101,6 @@ export function evidenceMessage({ target, url, curl, refusals }: SupportCase): M
 export function muteMessage(subject: string, { by, until, reason }: Mute, zone: string): Message {
   return say(
     `🔕 ${code(subject)} is muted by ${mention(by)} until ${when(until, zone)}${reason ? `: ${code(reason)}` : '.'}`,
-    'Probing and recording go on. If it is failing when the mute ends, that will be announced.',
+    'Probing and recording go on. Whatever is still failing when the mute ends will be announced.',
   );
 }

@@ -1,4 +1,5 @@
 import { familyOf, isAboutCaller, needsPerson } from '../../detection/causes.ts';
+import { isBlindness } from '../../detection/diagnosis.ts';
 import { holdUntil } from '../../incidents/damping.ts';
 import { failingSince, type Incident, lastSpan, latestTargetsOf, totalMs } from '../../incidents/incident.ts';
 import { hasRamp, planRamp, type Ramp, STEP_SHARES, stepAt, stepEndsAt } from '../../incidents/ramp.ts';
@@ -7,14 +8,20 @@ import { type Block, bullets, buttons, context, header, type Message, section, s
 import { ago, capitalised, code, counted, duration, inert, listed, mention, number, when } from '../../slack/text.ts';
 import { isLimitKind } from '../../targets/limits.ts';
 import { WORDING } from './causes.ts';
-import { adviceFor, limitLine, outlook, quotedReply, titleOf } from './diagnosis.ts';
+import { adviceFor, causeName, limitLine, outlook, quotedReply, titleOf } from './diagnosis.ts';
 import { dailyNote, pacingNote, rampPlan, stepRate, stepsOf } from './ramp.ts';
 import { type IncidentView, patternLine, REASONS, reachLine, subjectOf } from './subject.ts';
+
+/** A fault that kept returning is told from its first start. */
+function beganAt(incident: Incident): number {
+  return incident.relapses > 0 ? (incident.spans[0]?.from ?? 0) : failingSince(incident);
+}
 
 export function lasted(incident: Incident): string {
   return sentences(
     incident.ending === 'unseen' && 'at most',
-    duration((lastSpan(incident).until ?? 0) - failingSince(incident)),
+    duration((lastSpan(incident).until ?? 0) - beganAt(incident)),
+    incident.relapses > 0 && 'on and off',
   );
 }
 
@@ -88,7 +95,7 @@ function footer({ incident, audience, delivery, fleet }: IncidentView): Block[] 
   const acknowledged = delivery?.acknowledged;
   const witness = {
     probe: 'A probe',
-    metadataCheck: 'A check of the key and the model’s name',
+    metadataCheck: 'A check that spends no quota',
     application: 'An application',
   }[reply.source];
   const earlier = spans
@@ -116,8 +123,9 @@ function failing(view: IncidentView): Message {
   const value = `${audience.channel} ${scope}`;
 
   const title = `${titleOf(diagnosis)}: ${subjectOf(scope)}`;
-  const verb =
-    cause === 'unreachable'
+  const verb = isMissingKey(diagnosis.reply)
+    ? 'has gone unwatched'
+    : cause === 'unreachable'
       ? 'has given the monitor no reply'
       : `has been ${familyOf(cause) === 'overload' ? 'failing' : 'refusing requests'}`;
   return {
@@ -157,7 +165,7 @@ function failing(view: IncidentView): Message {
 }
 
 function rampProgress(view: IncidentView, clearedAt: number): Block[] {
-  if (view.incident.diagnosis.cause === 'unreachable') return [];
+  if (isBlindness(view.incident.diagnosis)) return [];
   const { incident, now, fleet } = view;
   const ramp = rampOf(view);
   const step = stepAt(clearedAt, now);
@@ -171,8 +179,8 @@ function rampProgress(view: IncidentView, clearedAt: number): Block[] {
   if (step === undefined) {
     const held = incident.rampHeld;
     const verdict = held
-      ? '*Ramp held.* The fault did not come back, and requests still passed at the last step.'
-      : '*Ramp over.* The fault has not been seen again, but no request has passed since the last step began.';
+      ? '*Ramp finished.* The fault did not come back, and requests still passed at the last step.'
+      : '*Ramp finished.* There has been no new failure, but nothing has been checked at the full rate yet.';
     return section(
       sentences(
         verdict,
@@ -195,7 +203,7 @@ function ended(view: IncidentView, clearedAt: number): Message {
   const { scope } = incident;
   const zone = fleet.config.timezone;
   const subject = subjectOf(scope);
-  const span = `${capitalised(WORDING[incident.diagnosis.cause].name)}, from ${when(failingSince(incident), zone)} to ${when(lastSpan(incident).until ?? clearedAt, zone)}.`;
+  const span = `${capitalised(causeName(incident.diagnosis))}, from ${when(beganAt(incident), zone)} to ${when(lastSpan(incident).until ?? clearedAt, zone)}.`;
   if (incident.ending === 'removed') {
     const text = `No longer watched: ${inert(subject)}. It was removed from the config while still failing.`;
     return {
@@ -209,7 +217,7 @@ function ended(view: IncidentView, clearedAt: number): Message {
   }
   const title = `Recovered after ${lasted(incident)}: ${subject}`;
   return {
-    text: `${inert(title)} (${WORDING[incident.diagnosis.cause].name}).`,
+    text: `${inert(title)} (${causeName(incident.diagnosis)}).`,
     blocks: [
       ...header(`🟢 ${title}`),
       ...section(

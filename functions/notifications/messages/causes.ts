@@ -20,7 +20,7 @@ export const WORDING: Record<Cause, Wording> = {
   spend_window: { title: '10-minute spend limit', name: 'spend limit' },
   spend_cap: { title: 'Monthly spending cap reached', name: 'spending cap' },
   billing: { title: 'Billing problem', name: 'billing' },
-  auth: { title: 'API key refused', name: 'key refused' },
+  auth: { title: 'API key refused', name: 'refused or missing key' },
   permission: { title: 'Permission denied', name: 'permission' },
   region: { title: 'Location not supported', name: 'location' },
   no_quota: { title: 'No quota for this model', name: 'no quota' },

@@ -20,6 +20,12 @@ export function titleOf({ cause, inference, basis, reply }: Explained): string {
   return sentences(WORDING[cause].title, basis === 'inferred' && '(inferred)');
 }
 
+/** Fits inside a sentence. */
+export function causeName({ cause, reply }: Explained): string {
+  if (cause === 'auth') return isMissingKey(reply) ? 'no key set' : 'key refused';
+  return cause === 'server_error' && reply.status === null ? 'timeouts' : WORDING[cause].name;
+}
+
 function dailyOutlook(provider: Provider, { expected, missed }: Resets, zone: string): string {
   const resetName = (at: number): string =>
     provider.quotaDay(at).from === at ? provider.resetName : 'Google’s retry hint';

@@ -20,10 +20,10 @@ export function stepRate({ rates, shares, isFlat }: Ramp, step = LAST_STEP): str
 
 export function dailyNote({ quotaLastsMs, dayPace, bound }: Ramp): string {
   if (bound?.by === 'day') return 'At that pace the daily quota lasts all day.';
-  if (dayPace === null) return 'The config gives no daily limit, so it is not known how long the day’s quota lasts.';
+  if (dayPace === null) return 'It is not known how long the day’s quota lasts at that pace.';
   if (quotaLastsMs === null) return `The daily quota lasts all day at ${pace(dayPace)}.`;
   if (quotaLastsMs >= DAY) return 'At the last step the daily quota lasts all day.';
-  return `At the last step a whole day’s quota is gone in ${duration(quotaLastsMs)}, so stay under ${pace(dayPace)} on average.`;
+  return `Those rates are for bursts: at the last step a whole day’s quota is gone in ${duration(quotaLastsMs)}. Over the day, average under ${pace(dayPace)}.`;
 }
 
 export function boundNote({ bound }: Ramp): string {
@@ -46,6 +46,6 @@ export function rampPlan(ramp: Ramp): string {
 /** `clients` is how many processes have lately asked the monitor's gate how fast to send. */
 export function pacingNote(clients: number): string {
   return clients > 0
-    ? 'The gate is applying this to the applications that ask it. People must pace any other traffic.'
-    : 'No application is asking the gate, so people must apply this pace.';
+    ? 'The gate paces the applications that ask it. Set this rate yourself for any other traffic.'
+    : 'Nothing slows your traffic automatically, as no application asks the gate. Set this rate yourself.';
 }

@@ -35,11 +35,11 @@ export const REASONS: Record<Inference, string> = {
   passes_between:
     'the reply names no limit, but some requests pass between the refusals, which a spent daily quota would not allow',
   fresh_minutes:
-    'possibly daily. The reply names no limit, and requests are refused even at the start of fresh minutes, when a per-minute limit would let them through',
+    'possibly daily. The reply names no limit, and requests are refused even just after a new minute begins, when a per-minute limit would let them through',
   an_hour:
-    'the reply names no limit, but requests have been refused for over an hour, even at the start of fresh minutes',
+    'the reply names no limit, but requests have been refused for over an hour, even just after a new minute begins',
   cleared_at_reset:
-    'the reply named no limit, but requests were refused even at the start of fresh minutes, and passed just after a daily reset',
+    'the reply named no limit, but requests were refused even just after a new minute began, and passed just after a daily reset',
   passed_before_reset: 'the reply named no limit, and a request passed with no daily reset in between',
 };
 

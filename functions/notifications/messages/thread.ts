@@ -1,14 +1,17 @@
+import { unique } from '../../common/lists.ts';
 import { isSeenByMetadataCheck, needsPerson } from '../../detection/causes.ts';
+import { isBlindness } from '../../detection/diagnosis.ts';
 import { failingSince, isFiring } from '../../incidents/incident.ts';
 import { hasRamp, stepAt } from '../../incidents/ramp.ts';
 import { bullets, type Message, say, sentences } from '../../slack/blocks.ts';
-import { code, counted, duration, mention } from '../../slack/text.ts';
+import { code, counted, duration, listed, mention } from '../../slack/text.ts';
+import { kindOf } from '../../targets/fleet.ts';
 import type { ThreadReply } from '../notification.ts';
 import { basisLine, expectation, lasted, rampOf } from './alert.ts';
 import { WORDING } from './causes.ts';
-import { adviceFor, titleOf } from './diagnosis.ts';
+import { adviceFor, causeName, titleOf } from './diagnosis.ts';
 import { pacingNote, stepRate } from './ramp.ts';
-import { type IncidentView, patternLine, reachLine, subjectOf } from './subject.ts';
+import { type IncidentView, patternLine, subjectOf } from './subject.ts';
 
 function recovery(view: IncidentView): string {
   const { incident, now } = view;
@@ -25,16 +28,23 @@ function recovery(view: IncidentView): string {
       : 'Small requests pass again.';
   const step = stepAt(incident.clearedAt ?? now, now);
   const plan = rampOf(view);
-  const ramp = plan.isFlat
+  const pace = plan.isFlat
     ? `Send at most ${stepRate(plan)}.`
-    : step !== undefined && `${step === 0 ? 'Start' : 'The ramp is at'} step ${step + 1}: ${stepRate(plan, step)}.`;
+    : step !== undefined && `${step === 0 ? 'Restart at' : 'The ramp is now at'} ${stepRate(plan, step)}.`;
+  const ramp = !isBlindness(incident.diagnosis) && pace;
   const relapses = incident.relapses > 0 ? `, with ${counted(incident.relapses, 'relapse')}` : '';
   return sentences(
-    `🟢 ${subject} recovered after ${time} (${WORDING[cause].name}${relapses}).`,
+    `🟢 ${subject} recovered after ${time} (${causeName(incident.diagnosis)}${relapses}).`,
     proof,
     ramp,
     ramp && pacingNote(view.clients),
   );
+}
+
+/** In an incident that several teams share, a channel's own projects may have joined long after it began. */
+function failingHereSince({ incident, audience }: IncidentView): number {
+  const own = incident.outages.find(({ target, until }) => target === audience.failing[0]?.id && until === null);
+  return own && kindOf(incident.scope) === 'model' ? own.from : failingSince(incident);
 }
 
 function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[] {
@@ -43,7 +53,7 @@ function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[
   const subject = code(subjectOf(scope));
   const mentions = audience.mentions.slice(0, 20).map(mention).join(' ');
   const expected = `*Expected back:* ${expectation(view)}`;
-  const stillFailing = `${subject} is still failing after ${duration(now - failingSince(incident))}: ${WORDING[diagnosis.cause].name}.`;
+  const stillFailing = `${subject} is still failing after ${duration(now - failingHereSince(view))}: ${causeName(diagnosis)}.`;
   const other = 'other' in about && about.other ? WORDING[about.other].name : 'another fault';
   switch (about.kind) {
     case 'recovered':
@@ -53,7 +63,7 @@ function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[
       return [
         sentences(
           mentions,
-          `🔴 ${subject} is failing again: ${WORDING[diagnosis.cause].name}.`,
+          `🔴 ${subject} is failing again: ${causeName(diagnosis)}.`,
           hasRamp(diagnosis.cause) && ceiling,
         ),
         patternLine(incident),
@@ -62,9 +72,7 @@ function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[
     }
     case 'cause': {
       const revision =
-        about.other === 'unknown_429'
-          ? `More is now known of ${subject}:`
-          : `Correction for ${subject}, first called “${other}”:`;
+        about.other === 'unknown_429' ? `Update on ${subject}:` : `Correction for ${subject}, first called “${other}”:`;
       const change = diagnosis.inference ? revision : `The cause for ${subject} has changed from “${other}”:`;
       const lines = [sentences(isFiring(incident) && mentions, change, `*${titleOf(diagnosis)}*.`), basisLine(view)];
       return isFiring(incident) ? [...lines, expected, ...bullets(adviceFor(diagnosis).slice(0, 1))] : lines;
@@ -80,12 +88,23 @@ function linesFor(view: IncidentView, about: ThreadReply): (string | undefined)[
       ];
     case 'longer':
       return [`${stillFailing} That is longer than the estimate from past incidents.`];
+    case 'total':
+      return [
+        sentences(mentions, `🔴 It has got worse: ${subject} now refuses every request (${causeName(diagnosis)}).`),
+        expected,
+      ];
     case 'masked':
       return [
-        `Requests to ${subject} now fail for another reason (${other}), which has its own alert. Until that clears, the monitor cannot tell whether this fault (${WORDING[diagnosis.cause].name}) is over.`,
+        `Requests to ${subject} now fail for another reason (${other}), which has its own alert. Until that clears, the monitor cannot tell whether this fault (${causeName(diagnosis)}) is over.`,
       ];
     case 'spread':
-      return [sentences(mentions, `The trouble with ${subject} now reaches your projects.`, reachLine(view))];
+      return [
+        sentences(
+          mentions,
+          `🔴 *${titleOf(diagnosis)}:* ${subject} is now failing in ${listed(unique(audience.failing.map(({ project }) => code(project))))}.`,
+        ),
+        expected,
+      ];
     case 'cleared':
       return [`🟢 Small requests of this channel’s projects pass again. ${subject} is still failing in others.`];
     case 'unmuted':
@@ -111,5 +130,5 @@ export function replyMessage(view: IncidentView, about: ThreadReply): Message {
 export function showsInChannel({ incident, audience }: IncidentView, { kind }: ThreadReply): boolean {
   if (kind === 'reminder') return !audience.pages;
   if (kind === 'cause') return isFiring(incident) && needsPerson(incident.diagnosis.cause);
-  return kind === 'recovered' || kind === 'relapse' || kind === 'unmuted' || kind === 'cleared' || kind === 'spread';
+  return ['recovered', 'relapse', 'total', 'unmuted', 'cleared', 'spread'].includes(kind);
 }

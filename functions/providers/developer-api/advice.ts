@@ -56,9 +56,9 @@ const ADVICE: Record<Cause, string[]> = {
   unreachable: [`This does not show that Gemini is down. Check the caller’s network, DNS and proxy, then ${STATUS}.`],
 };
 
-/** The tier shows in the name of the quota, in the reply's own words, or in a limit that no paid tier has. */
+/** The tier shows in the name of the quota, in the reply's own words, or else in the size of the limit. */
 function howToGetMore({ quotaId, message, cause, limit }: Verdict): string {
-  const isFreeLimit = cause === 'rpd' && limit !== null && limit <= FREE_TIER_RPD;
+  const isFreeLimit = cause === 'rpd' && quotaId === null && limit !== null && limit <= FREE_TIER_RPD;
   if (isFreeLimit || /free[ _-]?tier|free quota tier/i.test(`${quotaId} ${message}`))
     return `Google counts the project as on the free tier. For more, link billing in ${BILLING}.`;
   return 'For more, ask Google for a higher limit or tier.';

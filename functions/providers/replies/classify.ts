@@ -3,7 +3,7 @@ import { clip, redact } from '../../common/redact.ts';
 import type { Basis, Cause, Outcome } from '../../detection/causes.ts';
 import type { ProviderName } from '../../targets/fleet.ts';
 import { flatten, isWebPage } from './flatten.ts';
-import { errorInside, looksLikeSuccess, readFrames } from './frames.ts';
+import { errorInside, isApiReply, looksLikeSuccess, readFrames } from './frames.ts';
 import { type Governing, governingViolation } from './governing.ts';
 import { readHint } from './hint.ts';
 import { causeByStatus, fromStatusOn, isGoogleError, readStatus } from './status.ts';
@@ -138,14 +138,14 @@ function notFromGemini(status: number): Verdict {
 /** Reads an HTTP reply from Gemini or from a gateway in front of it. */
 export function classify(reply: Reply, now: number): Verdict {
   const { status, body, retryAfter } = reply;
-  // A proxy or a captive portal that asks for a sign-in has kept the request from Gemini.
-  const isProxyPage = [401, 403].includes(status) && isWebPage(body) && !/google|!!1<\/title>/i.test(body);
+  // A proxy or a captive portal that answers with a page of its own has kept the request from Gemini.
+  const isProxyPage = /^\s*</.test(body) && isWebPage(body) && !/google\.com|!!1<\/title>/i.test(body);
   if (isProxyPage || status === 407 || status === 511) return notFromGemini(status);
   if (status < 200 || status > 299) return readError(body, reply, now) ?? plainVerdict(causeByStatus(status));
   const frames = readFrames(body);
   const error = errorInside(frames);
   if (error) return readError(error, { retryAfter }, now) ?? plainVerdict('server_error', error);
-  if (frames.length > 0 || looksLikeSuccess(body)) return plainVerdict('ok');
+  if (frames.some(isApiReply) || looksLikeSuccess(body)) return plainVerdict('ok');
   // A captive portal or a wrong address answers 200 too.
   return notFromGemini(status);
 }

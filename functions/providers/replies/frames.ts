@@ -49,3 +49,10 @@ export function errorInside(frames: object[]): string | undefined {
 export function looksLikeSuccess(body: string): boolean {
   return /"(?:candidates|usageMetadata|promptFeedback|embeddings?|choices|usage)" ?:/.test(body);
 }
+
+/** What the API's other successes hold: a model, a list of them, an interaction, or one event of a stream. */
+export function isApiReply(frame: object): boolean {
+  return ['name', 'models', 'data', 'id', 'steps', 'event_type', 'modelVersion', 'totalTokens'].some(
+    (key) => key in frame,
+  );
+}

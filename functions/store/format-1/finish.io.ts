@@ -1,5 +1,4 @@
-import { isSameFamily } from '../../detection/history.ts';
-import { shareCredential } from '../../detection/observation.ts';
+import { isSameFault } from '../../detection/history.ts';
 import type { ScopeState } from '../../incidents/incident.ts';
 import type { Job } from '../../jobs/job.ts';
 import type { Context } from '../../jobs/runtime.ts';
@@ -17,9 +16,7 @@ async function handOver(context: Context, { histories, entries }: Handover): Pro
     const row = await TargetRow.open(context, target);
     // What probes have found since the upgrade covers less of the fault than this does.
     await row.change(({ state }) => {
-      const others = state.detector.histories.filter(
-        (other) => !(isSameFamily(other, history) && shareCredential(other.diagnosis.reply, history.diagnosis.reply)),
-      );
+      const others = state.detector.histories.filter((other) => !isSameFault(other, history));
       return { ...state, detector: { ...state.detector, histories: [...others, history] } };
     });
     await row.queueNextRequest();

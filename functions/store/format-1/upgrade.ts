@@ -98,7 +98,14 @@ function upgradeIncident(old: OldFiledIncident & Partial<OldIncident>): Incident
   const { id, scope, openedAt, endedAt, relapses, overflow, sparse, cause, basis, spans } = old;
   const reply = upgradeSample(old.fault);
   return {
-    ...{ id, scope, openedAt, endedAt, relapses, overflow, sparse, spans },
+    id,
+    scope,
+    openedAt,
+    endedAt,
+    relapses,
+    overflow,
+    sparse,
+    spans,
     version: 1,
     clearedAt: endedAt,
     diagnosis: { cause, basis, inference: old.reason ?? null, reply, resets: old.resets ?? null },
