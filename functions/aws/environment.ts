@@ -7,6 +7,9 @@ export interface Environment {
   PAGE_TOPIC_ARN: string;
   /** Set only to reach a stand-in. */
   SLACK_API_URL?: string;
+  GOOGLE_API_URL?: string;
+  /** A file that someone has added to the function, which is then used instead of the stored secret. */
+  GOOGLE_APPLICATION_CREDENTIALS?: string;
 }
 
 /** The checked config, which ships beside each bundle. */

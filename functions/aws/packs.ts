@@ -21,7 +21,7 @@ export type PackIndex = (string | null)[];
 export const PACKED_FOLDERS = ['gemini', 'inbound'] as const;
 const MOST_UNPACKED_TARGETS = 100;
 const SECRETS_PER_PACK = 40;
-const MOST_PARAMETER_BYTES = 4096;
+export const MOST_PARAMETER_BYTES = 4096;
 
 export function usesPacks({ targets }: Config): boolean {
   return targets.length > MOST_UNPACKED_TARGETS;

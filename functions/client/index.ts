@@ -1,7 +1,7 @@
 import { clamp } from '../common/numbers.ts';
 import { MINUTE, SECOND } from '../common/time.ts';
 import { releaseMonitorSockets } from './background.ts';
-import { peekBody } from './body.ts';
+import { peekBody, peekInputTokens } from './body.ts';
 import { canResend, type FetchInput, keysOf, modelOf } from './call.ts';
 import { type Clock, sleep, systemClock } from './clock.ts';
 import { Gate } from './gate.ts';
@@ -26,6 +26,8 @@ export interface CanaryOptions {
   maxWaitMs?: number;
   /** Names this process among those that share a ramp. Random by default. */
   clientId?: string;
+  /** Names this application in warnings and reports, as one of those that use the quota. Up to 64 characters. */
+  service?: string;
   /** Called when the monitor cannot be reached or refuses the token. Calls go on regardless. */
   onError?: (error: Error) => void;
   fetch?: typeof fetch;
@@ -60,6 +62,7 @@ export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
   const monitor: Monitor = {
     project,
     clientId,
+    service: options.service?.slice(0, 64),
     clock,
     call: (path, body) => callMonitor({ url, token, onError, fetch: send }, path, body),
   };
@@ -86,6 +89,7 @@ export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
       waitLeftMs -= sentAt - readyAt;
       if (response.ok) {
         reporter.add({ status: 200, cause: 'ok', sentAt });
+        if (response.body) reporter.addTokens(peekInputTokens(response, clock));
         gate.noteSuccess(sentAt);
       }
       if (response.status < 400) return response;

@@ -5,6 +5,7 @@ import type { Clock } from './clock.ts';
 export interface Monitor {
   project: string;
   clientId: string;
+  service: string | undefined;
   clock: Clock;
   /** Gives the parsed answer, or `undefined` after any failure: the monitor must never break a call. */
   call(path: string, body?: object): Promise<unknown>;

@@ -21,6 +21,9 @@ export class Reporter {
   readonly #monitor: Monitor;
   readonly #model: string;
   #pending = new Map<string, Seen & { count: number }>();
+  /** Input tokens that have yet to go out with some successes, and the bodies that are still being read for theirs. */
+  #inputTokens = 0;
+  readonly #reading = new Set<Promise<void>>();
   #timer: { at: number; cancel(): void } | undefined;
   #sentAt = Number.NEGATIVE_INFINITY;
   /** Settles when every report so far has been answered, or has failed. */
@@ -44,15 +47,40 @@ export class Reporter {
     );
     if (this.#timer && this.#timer.at <= at) return;
     this.#timer?.cancel();
-    this.#timer = { at, cancel: clock.timer(at - clock.now(), () => void this.flush(), true) };
+    this.#timer = { at, cancel: clock.timer(at - clock.now(), () => void this.#send(), true) };
+  }
+
+  addTokens(counting: Promise<number>): void {
+    const reading = counting.then((tokens) => {
+      this.#inputTokens += tokens;
+      this.#reading.delete(reading);
+    });
+    this.#reading.add(reading);
   }
 
   async flush(): Promise<void> {
+    if (this.#reading.size > 0) await Promise.all(this.#reading);
+    await this.#send();
+  }
+
+  async #send(): Promise<void> {
     this.#timer?.cancel();
     this.#timer = undefined;
-    const { project, clock } = this.#monitor;
+    const { project, service, clock } = this.#monitor;
     const reports = [...this.#pending.values()].map(({ status, body, retryAfter, count, sentAt }) => {
-      return { project, model: this.#model, status, body, retryAfter, count, at: new Date(sentAt).toISOString() };
+      const inputTokens = (status === 200 && this.#inputTokens) || undefined;
+      if (inputTokens) this.#inputTokens = 0;
+      return {
+        project,
+        service,
+        model: this.#model,
+        status,
+        body,
+        retryAfter,
+        count,
+        inputTokens,
+        at: new Date(sentAt).toISOString(),
+      };
     });
     this.#pending = new Map();
     if (reports.length > 0) {

@@ -11,8 +11,11 @@ import { counted, mention } from '../slack/text.ts';
 import { finishUpgrade } from '../store/format-1/finish.io.ts';
 import { readIncidents } from '../store/store.ts';
 import type { Scope } from '../targets/fleet.ts';
+import type { Warning } from '../usage/warning.ts';
+import { isOpen } from '../usage/warning.ts';
 import { answering } from './answer.io.ts';
 import { queueCheck } from './check.io.ts';
+import { answerUsage } from './command.io.ts';
 import { muteMessage } from './messages/target.ts';
 
 type Handler = (context: Context, value: string, asker: Asker) => Promise<Message | undefined>;
@@ -84,6 +87,18 @@ async function acknowledgeSummary(context: Context, channel: string, { user }: A
   return say(`Acknowledged ${counted(count, 'open incident')}. There will be no more reminders of them.`);
 }
 
+function onWarning(change: (user: string, now: number) => Partial<Warning>, done: string): Handler {
+  return async (context, target, { user }) => {
+    const item = await context.store.warnings.open(target);
+    const now = context.now();
+    const changed = await item.change((value) =>
+      isOpen(value.level) ? { value: { ...value, ...change(user, now) }, dueAt: now } : undefined,
+    );
+    if (changed) await followUp(context, { kind: 'warn', target });
+    return say(changed ? done : 'That warning is over.');
+  };
+}
+
 const HANDLERS: Record<ActionId, Handler> = {
   check: onAlert(async (context, { channel, scope }, asker) => {
     const { incident } = await context.store.scopes.read(scope);
@@ -116,6 +131,16 @@ const HANDLERS: Record<ActionId, Handler> = {
     return say(by ? `Acknowledged by ${mention(by)}. There will be no more reminders here.` : OVER);
   }),
   acknowledge_all: acknowledgeSummary,
+  usage: async (context, id) =>
+    context.fleet.target(id) ? answerUsage(context, context.fleet.known([id])) : say(GONE),
+  acknowledge_warning: onWarning(
+    (by, at) => ({ acknowledged: { by, at } }),
+    'Acknowledged. This warning will mention nobody again today.',
+  ),
+  mute_warning: onWarning(
+    (by, now) => ({ mute: { by, until: now + MUTE_MS, reason: '' } }),
+    '🔕 The warning is muted for 2 hours. If the quota does run out, that is still announced.',
+  ),
 };
 
 export async function click(context: Context, { asker, action, value }: JobOf<'click'>): Promise<void> {

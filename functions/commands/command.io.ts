@@ -1,5 +1,4 @@
 import { DAY } from '../common/time.ts';
-import { readCount } from '../config/count.ts';
 import { readOutages } from '../incidents/past.io.ts';
 import type { Asker, CommandName, JobOf } from '../jobs/job.ts';
 import type { Context } from '../jobs/runtime.ts';
@@ -9,13 +8,17 @@ import { reportMessage } from '../report/formats/slack.ts';
 import { readReport, readWeekChoice } from '../report/report.io.ts';
 import { type Message, say } from '../slack/blocks.ts';
 import type { Target } from '../targets/fleet.ts';
-import { isOneThing, matchTargets, suggestTargets } from '../targets/names.ts';
+import { isOneThing, matchTargets, suggestTargets, withCount } from '../targets/names.ts';
+import { readTargets } from '../targets/row.io.ts';
 import { readStatusView, readTargetStatus } from '../targets/status.io.ts';
+import { readGoogleCounts, readQuotas } from '../usage/usage.io.ts';
+import { withUsualPace } from '../usage/usual-pace.ts';
 import { answering } from './answer.io.ts';
 import { queueCheck } from './check.io.ts';
 import { ambiguous, noMatch } from './messages/help.ts';
 import { statusMessage } from './messages/status.ts';
 import { evidenceMessage, HISTORY_DAYS, historyMessage, rampMessage, type SupportCase } from './messages/target.ts';
+import { usageMessage } from './messages/usage.ts';
 import { mute, unmute } from './mute.io.ts';
 
 type Handler = (context: Context, text: string, asker: Asker) => Promise<Message | undefined>;
@@ -49,6 +52,20 @@ async function recentRefusals({ store }: Context, target: Target): Promise<Suppo
   return refusals;
 }
 
+export async function answerUsage(context: Context, targets: Target[], wanted?: number): Promise<Message> {
+  const quotas = await readQuotas(
+    context,
+    (await readTargets(context, targets)).map(({ target }) => target),
+  );
+  return usageMessage({
+    quotas,
+    wanted,
+    zone: context.fleet.config.timezone,
+    now: context.now(),
+    mostLines: MOST_STATUS_LINES,
+  });
+}
+
 const HANDLERS: Record<CommandName, Handler> = {
   status: (context, text) =>
     naming(context, text, Number.POSITIVE_INFINITY, async (_, all) =>
@@ -67,15 +84,21 @@ const HANDLERS: Record<CommandName, Handler> = {
         : ambiguous(text, all);
     }),
 
+  usage: (context, text) => {
+    const { name, count } = withCount(context.fleet.targets, text);
+    return naming(context, name, count ? 1 : Number.POSITIVE_INFINITY, (_, all) => answerUsage(context, all, count));
+  },
+
   ramp: (context, text) => {
-    const [, before = '', size = ''] =
-      /^(.*?) ?(?<![\w.-])(\d[\d,_.]* ?[km]?)(?: (?:input )?tokens?)?$/i.exec(text) ?? [];
-    // The number may be part of a name.
-    const isName = matchTargets(context.fleet.targets, text).length > 0;
-    const inputTokens = isName ? undefined : readCount(size);
-    return naming(context, inputTokens ? before : text, 1, async (target) =>
-      rampMessage(await readTargetStatus(context, target), inputTokens, context.now()),
-    );
+    const { name, count: inputTokens } = withCount(context.fleet.targets, text);
+    return naming(context, name, 1, async (target) => {
+      const [status, google] = await Promise.all([
+        readTargetStatus(context, target),
+        readGoogleCounts(context, [target]),
+      ]);
+      const paced = withUsualPace(status.target, google.get(target.id), status.incident, context.now());
+      return rampMessage({ ...status, target: paced }, inputTokens, context.now());
+    });
   },
 
   history: (context, text) =>

@@ -14,6 +14,10 @@ export function startOfMinute(at: number): number {
   return at - (at % MINUTE);
 }
 
+export function startOfHour(at: number): number {
+  return at - (at % HOUR);
+}
+
 export function secondOfMinute(at: number): number {
   return (at % MINUTE) / SECOND;
 }

@@ -26,6 +26,8 @@ function* modelFaults(name: string, project: unknown): Iterable<Fault> {
     }
     if (seen.has(model)) yield { path, message: `is the same model as ${model}, which is listed already` };
     seen.add(model);
+    const hasLimit = dig(entry, 'rpd') !== undefined || dig(project, 'cloudProject') !== undefined;
+    if (!hasLimit && (!entry || isMapping(entry))) yield { path: [...path, 'rpd'], message: value.MISSING_RPD };
     if (value.model.optional().safeParse(dig(entry, 'fallback')).data === model)
       yield { path: [...path, 'fallback'], message: 'must be another model' };
     if (UNPROBEABLE_MODEL.test(model) && value.flag.safeParse(dig(entry, 'probe')).data)

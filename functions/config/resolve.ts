@@ -27,10 +27,12 @@ function toTarget(file: ConfigFile, name: string, project: ProjectEntry, model: 
     api: entry.api ?? (/embed/i.test(model) ? 'embed' : 'generate'),
     keyNames: [project.apiKeyEnv ?? variableFor(KEY_PREFIX, name)],
     billingAccount: project.billingAccount ?? null,
+    cloudProject: project.cloudProject ?? null,
+    warnAt: entry.warnAt ?? project.warnAt ?? file.warnAt ?? null,
     notify: project.notify ?? 'channel',
     channel: project.channel ?? project.slack?.channel ?? file.slack?.channel ?? NO_CHANNEL,
     mention: project.mention ?? project.slack?.mention ?? file.slack?.mention ?? null,
-    rpd: entry.rpd,
+    rpd: entry.rpd ?? 'unknown',
     rpm: entry.rpm ?? null,
     tpm: entry.tpm ?? null,
     inputTokens: entry.inputTokens ?? null,
@@ -73,6 +75,9 @@ export function resolveConfig(file: ConfigFile): Config {
     channel: file.slack?.channel ?? NO_CHANNEL,
     timezone: file.timezone ?? 'UTC',
     report: { weekday: file.report?.day ?? 1, hour: file.report?.hour ?? 9 },
+    federation: file.google
+      ? { identityProvider: file.google.identityProvider, serviceAccount: file.google.serviceAccount ?? null }
+      : null,
     heartbeatUrl: file.heartbeatUrl ?? null,
     alarmEmail: file.alarmEmail ?? null,
     stackName: file.stackName ?? 'quota-canary',

@@ -9,6 +9,8 @@ const ALSO_CALLED: Record<string, string> = {
   endpoint: 'baseUrl',
   budget: 'probeBudget',
   tz: 'timezone',
+  projectid: 'cloudProject',
+  gcpproject: 'cloudProject',
   requestsperday: 'rpd',
   requestsperminute: 'rpm',
   tokensperminute: 'tpm',
@@ -56,13 +58,14 @@ function named<T>(entry: z.ZodType<T>, example: string): z.ZodType<Record<string
 const slack = { channel: value.channel.optional(), mention: value.mention.optional() };
 
 const model = mapping({
-  rpd: value.dailyLimit,
+  rpd: value.dailyLimit.optional(),
   rpm: value.rateLimit.optional(),
   tpm: value.rateLimit.optional(),
   inputTokens: value.count.optional(),
   fallback: value.model.optional(),
   api: value.oneOf('generate', 'interactions', 'embed', 'openai').optional(),
   probe: value.flag.optional(),
+  warnAt: value.warningShare.optional(),
   probeBudget: value.share.optional(),
 });
 
@@ -71,6 +74,8 @@ const project = mapping({
   apiKeyEnv: value.variable.optional(),
   baseUrl: value.baseUrl.optional(),
   billingAccount: value.label.optional(),
+  cloudProject: value.cloudProject.optional(),
+  warnAt: value.warningShare.optional(),
   notify: value.oneOf('channel', 'page', 'report').optional(),
   probeBudget: value.share.optional(),
   slack: mapping(slack).optional(),
@@ -83,6 +88,8 @@ export const configSchema = mapping({
   timezone: value.timezone.optional(),
   probeBudget: value.share.optional(),
   report: mapping({ day: value.weekday.optional(), hour: value.hour.optional() }).optional(),
+  warnAt: value.warningShare.optional(),
+  google: mapping({ identityProvider: value.identityProvider, serviceAccount: value.email.optional() }).optional(),
   heartbeatUrl: value.webAddress.optional(),
   alarmEmail: value.email.optional(),
   stackName: value.stackName.optional(),

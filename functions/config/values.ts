@@ -25,17 +25,35 @@ export const count = typed(COUNT, readCount);
 export const rateLimit = typed(`${COUNT}, or unlimited`, (text) =>
   /^(unlimited|unknown)$/i.test(text) ? null : readCount(text),
 );
-export const dailyLimit = typed(
-  `requests a day: ${COUNT}, unlimited or unknown. Google shows your limits only at ${RATE_LIMIT_PAGE}`,
-  readDailyLimit,
+const DAILY_LIMIT = `requests a day: ${COUNT}, unlimited or unknown. Google shows your limits at ${RATE_LIMIT_PAGE}`;
+export const dailyLimit = typed(DAILY_LIMIT, readDailyLimit);
+export const MISSING_RPD = `is missing; expected ${DAILY_LIMIT}, and the monitor reads them itself if the project has a cloudProject`;
+
+/** A percentage, or a bare fraction that matches `bare`. */
+function shareLike(example: string, bare: RegExp): z.ZodType<number> {
+  return typed(`a percentage above 0 and up to 100 with its sign, such as ${example}`, (text) => {
+    const percent = /^(\d+(?:[.,]\d+)?)\s*%$/.exec(text)?.[1];
+    const value = percent ? Number(percent.replace(',', '.')) / 100 : Number(bare.exec(text)?.[0]);
+    return value > 0 && value <= 1 ? value : undefined;
+  });
+}
+
+// As a budget, a bare 0.05 can only be a share; a bare 5 or 0.5 could be a share, a percentage or a count.
+export const share = shareLike('5%', /^0?\.[01]\d*$/);
+export const warningShare = shareLike('80%', /^0?\.\d+$/);
+
+export const cloudProject = typed(
+  'the ID or number of a Google Cloud project, such as shop-prod-123456, and not its display name',
+  (text) => /^(?:projects\/)?((?:[a-z][a-z0-9.-]{1,60}:)?[a-z][a-z0-9-]{2,28}[a-z0-9]|\d{6,19})$/.exec(text)?.[1],
 );
 
-export const share = typed('a percentage above 0 and up to 100 with its sign, such as 5%', (text) => {
-  const percent = /^(\d+(?:[.,]\d+)?)\s*%$/.exec(text)?.[1];
-  // A bare 0.05 can only be a share; a bare 5 or 0.5 could be a share, a percentage or a count.
-  const value = percent ? Number(percent.replace(',', '.')) / 100 : Number(/^0?\.[01]\d*$/.exec(text)?.[0]);
-  return value > 0 && value <= 1 ? value : undefined;
-});
+export const identityProvider = typed(
+  'projects/NUMBER/locations/global/workloadIdentityPools/POOL/providers/PROVIDER, as "quota-canary gcloud --deployed" gives it',
+  (text) =>
+    /^(?:(?:https:)?\/\/iam\.googleapis\.com\/)?(projects\/\d+\/locations\/global\/workloadIdentityPools\/[a-z0-9-]+\/providers\/[a-z0-9-]+)$/.exec(
+      text,
+    )?.[1],
+);
 
 export function oneOf<const T extends string>(...choices: T[]): z.ZodType<T> {
   return typed(`one of ${choices.join(', ')}`, (text) => choices.find((choice) => choice === text.toLowerCase()));

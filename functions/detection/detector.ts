@@ -7,6 +7,7 @@ import { type FailureHistory, isFailing, isSameFamily, newHistory, REMEMBERED_MS
 import { type Observation, type Refusal, SOURCES, type Source, scopeFor, shareCredential } from './observation.ts';
 import { type Weights, weigh, weightsFor } from './sequential-test.ts';
 import { countFailure, countPass } from './trials.ts';
+import { inferFromUsage } from './unnamed-429.ts';
 
 /** All that detection knows of one target. */
 export interface Detector {
@@ -101,7 +102,8 @@ function fail(detector: Detector, observation: Observation, refusal: Refusal, ci
   const own = detector.histories.find((history) => belongsTo(history, refusal, target)) ?? newHistory(refusal);
   const weights = weightsOf(detector, refusal.cause, circumstances);
   countFailure(own, observation, refusal, weights);
-  const isConfirmed = !isFailing(own) && own.score >= thresholdFor(refusal, weights, circumstances);
+  const isConfirmed =
+    !isFailing(own) && (observation.isConclusive || own.score >= thresholdFor(refusal, weights, circumstances));
   if (isConfirmed) own.confirmed = { at: now, from: own.failures.from, end: null };
   const others = detector.histories.filter((other) => other !== own && !(isConfirmed && replaces(own, other, target)));
   for (const other of others.filter((history) => !isSameFamily(history, own))) {
@@ -117,7 +119,8 @@ function pass(
   observation: Observation,
   circumstances: Circumstances,
 ): void {
-  const { cause } = history.diagnosis;
+  const { cause, reply } = history.diagnosis;
+  if (reply.cause === 'unknown_429') inferFromUsage(history, observation);
   const isOwnFamily = observation.refusal && familyOf(observation.refusal.cause) === familyOf(cause);
   const counts = { ...observation, failed: isOwnFamily ? observation.failed : 0 };
   if (history.trials.length > 0) countPass(history, counts, weightsOf(detector, cause, circumstances), circumstances);

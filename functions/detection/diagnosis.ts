@@ -11,6 +11,7 @@ export const INFERENCES = [
   'an_hour',
   'cleared_at_reset',
   'passed_before_reset',
+  'below_limits',
 ] as const;
 export type Inference = (typeof INFERENCES)[number];
 
@@ -22,6 +23,8 @@ export interface Diagnosis {
   reply: Refusal;
   /** Set where it is, or may be, a daily quota. */
   resets: Resets | null;
+  /** With `below_limits`: the largest share of any limit that was in use while requests were refused. */
+  usedShare?: number;
 }
 
 /** A diagnosis, or as much of one as a pasted error or a single check gives. */

@@ -8,6 +8,7 @@ export const SOURCES = {
   probe: { credential: 'monitor', disorderMs: 0 },
   metadataCheck: { credential: 'monitor', disorderMs: 0 },
   application: { credential: 'application', disorderMs: MINUTE },
+  cloudMonitoring: { credential: 'every', disorderMs: 0 },
 } as const;
 export type Source = keyof typeof SOURCES;
 
@@ -28,6 +29,10 @@ export interface Observation extends Period {
   failed: number;
   /** One of the failures, which stands for them all. */
   refusal: Refusal | null;
+  /** The source counted every request, and so many were refused that one window confirms the fault. */
+  isConclusive?: boolean;
+  /** The largest share of any of the target's limits that was in use, where the source knows them all. */
+  usedShare?: number;
 }
 
 export function isRefusal<S extends Sample>(sample: S): sample is S & Refusal {
@@ -38,6 +43,10 @@ export function observationOf(sample: Sample): Observation {
   const refusal = isRefusal(sample) ? sample : null;
   const { source, at } = sample;
   return { source, from: at, until: at, passed: refusal ? 0 : 1, failed: refusal ? 1 : 0, refusal };
+}
+
+export function isFromMonitor({ source }: { source: Source }): boolean {
+  return SOURCES[source].credential === 'monitor';
 }
 
 export function shareCredential(a: { source: Source }, b: { source: Source }): boolean {

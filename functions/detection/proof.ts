@@ -13,10 +13,16 @@ export const LATE_FROM_SECOND = 45;
 const APPLICATION_SILENCE_MS = 5 * MINUTE;
 /** The monitor's key never tests an application's, so only a long silence ends a refusal of that. */
 const APPLICATION_KEY_SILENCE_MS = 2 * HOUR;
+/** While Google's figures keep coming, they decide when a limit that they showed is over. */
+const GOOGLE_SILENCE_MS = 15 * MINUTE;
 
-export function speaksFor(history: FailureHistory, pass: Pick<Observation, 'source' | 'until'>): boolean {
+export function speaksFor(history: FailureHistory, pass: Pick<Observation, 'source' | 'until' | 'passed'>): boolean {
   const { diagnosis, failures } = history;
   if (pass.source === 'metadataCheck') return history.seenByMetadataCheck;
+  const isDaily = familyOf(diagnosis.cause) === 'daily';
+  // Google's figures show whether a limit was reached, and nothing else. An idle minute says that only of a minute's.
+  if (pass.source === 'cloudMonitoring') return diagnosis.reply.source === pass.source && (!isDaily || pass.passed > 0);
+  if (diagnosis.reply.source === 'cloudMonitoring') return isDaily || pass.until - failures.until >= GOOGLE_SILENCE_MS;
   if (shareCredential(pass, diagnosis.reply)) return true;
   if (pass.source === 'application') return !isMonitorsOwn(diagnosis.cause);
   const silenceMs = isAboutCaller(diagnosis.cause) ? APPLICATION_KEY_SILENCE_MS : APPLICATION_SILENCE_MS;

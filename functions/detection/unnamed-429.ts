@@ -3,7 +3,7 @@ import { providerOf } from '../providers/provider.ts';
 import type { Cause } from './causes.ts';
 import { type Diagnosis, type Inference, resetBetween } from './diagnosis.ts';
 import type { FailureHistory } from './history.ts';
-import type { Refusal } from './observation.ts';
+import type { Observation, Refusal } from './observation.ts';
 
 // What a 429 that names nothing must be, from how it behaves. These functions change the history that they are given.
 
@@ -14,6 +14,7 @@ const FRESH_REFUSALS = 2;
 const STREAK_AFTER_PASSES = 12;
 const JUST_BEFORE_MS = 10 * MINUTE;
 const LONGEST_SHORT_TERM_MS = 2 * HOUR;
+const WELL_BELOW_LIMITS = 0.8;
 
 function conclude(diagnosis: Diagnosis, cause: Cause, inference: Inference): void {
   Object.assign(diagnosis, { cause, inference, basis: cause === 'unknown_429' ? 'unknown' : 'inferred' });
@@ -22,6 +23,7 @@ function conclude(diagnosis: Diagnosis, cause: Cause, inference: Inference): voi
 export function inferFromRefusal({ diagnosis, streak }: FailureHistory, refusal: Refusal): void {
   if (streak.refusals++ === 0) streak.since = refusal.at;
   if (secondOfMinute(refusal.at) < FRESH_UNTIL_SECOND) streak.fresh++;
+  if (diagnosis.inference === 'below_limits') return;
   const looksDaily = streak.fresh >= FRESH_REFUSALS && (!streak.followsPass || streak.refusals >= STREAK_AFTER_PASSES);
   if (looksDaily && refusal.at - streak.since >= HOUR) conclude(diagnosis, 'rpd', 'an_hour');
   else if (streak.followsPass)
@@ -54,4 +56,16 @@ export function inferFromPass({ diagnosis, streak, failures }: FailureHistory, a
     conclude(diagnosis, 'rpd', 'cleared_at_reset');
     diagnosis.resets = { ...diagnosis.resets, expected: [reset], missed: null };
   }
+}
+
+/** Google's figures for a minute in which requests were refused can rule the quota out. */
+export function inferFromUsage({ diagnosis, failures }: FailureHistory, { from, until, usedShare }: Observation): void {
+  if (usedShare === undefined || usedShare >= WELL_BELOW_LIMITS || until < failures.from || from > failures.until)
+    return;
+  conclude(diagnosis, 'unknown_429', 'below_limits');
+  Object.assign(diagnosis, {
+    basis: 'inferred',
+    resets: null,
+    usedShare: Math.max(usedShare, diagnosis.usedShare ?? 0),
+  });
 }

@@ -7,6 +7,7 @@ import { readIncidents } from '../store/store.ts';
 import { coversAll, scopeOf, type Target } from '../targets/fleet.ts';
 import { readTarget, readTargets } from '../targets/row.io.ts';
 import { emptyTraffic } from '../usage/traffic.ts';
+import { readGoogleCounts } from '../usage/usage.io.ts';
 import { type Gate, gateOf } from './gate.ts';
 
 /** While all is well, this is two or three reads. */
@@ -26,5 +27,6 @@ export async function readGate(reader: Reader, configured: Target): Promise<Gate
   const witnesses = await readTargets(reader, fleet.known(unique(seenOn).filter((id) => id !== target.id)));
   const isRefilled = state.refilledDay === providerOf(target).quotaDay(reader.now()).from;
   const traffic = isRefilled || incidents.some(isFiring) ? await store.traffic.read(target.id) : emptyTraffic();
-  return gateOf({ target, state, incidents, witnesses, traffic, now: reader.now() });
+  const google = (await readGoogleCounts(reader, isRefilled || incidents.length > 0 ? [target] : [])).get(target.id);
+  return gateOf({ target, state, incidents, witnesses, traffic, google, now: reader.now() });
 }

@@ -6,12 +6,15 @@ import { type FailureHistory, isFailing } from '../detection/history.ts';
 import { RELAPSE_WINDOW_MS } from '../incidents/damping.ts';
 import { type Incident, latestTargetsOf } from '../incidents/incident.ts';
 import { membersOf } from '../incidents/members.ts';
-import { HEADROOM, planRamp, STEP_SHARES, stepAt } from '../incidents/ramp.ts';
+import { HEADROOM, planRamp, stepAt } from '../incidents/ramp.ts';
 import { plannedRequests } from '../probing/schedule.ts';
 import { providerOf } from '../providers/provider.ts';
 import { coversAll } from '../targets/fleet.ts';
 import type { WatchedTarget } from '../targets/state.ts';
+import type { Counts } from '../usage/counts.ts';
 import { countsSince, type Traffic } from '../usage/traffic.ts';
+import { usageOf } from '../usage/usage.ts';
+import { withUsualPace } from '../usage/usual-pace.ts';
 
 export interface Gate {
   state: 'open' | 'paused' | 'ramping';
@@ -26,6 +29,7 @@ interface Situation extends WatchedTarget {
   /** The other targets on which those of the incidents that cover a whole project were seen. */
   witnesses: WatchedTarget[];
   traffic: Traffic;
+  google: Counts | undefined;
   now: number;
 }
 
@@ -105,18 +109,26 @@ function gateFor(situation: Situation, incident: Incident): Gate {
   if (clearedAt === undefined) return OPEN;
   // The backlog that caused a per-minute limit would cause it again, so there the ceiling is held for longer.
   const holdsCeiling = familyOf(cause) === 'minute' && now - clearedAt < RELAPSE_WINDOW_MS;
-  const step = stepAt(clearedAt, now) ?? (holdsCeiling ? STEP_SHARES.length - 1 : undefined);
-  return step === undefined ? OPEN : { state: 'ramping', cause, retryAt: null, maxRpm: rates?.[step] ?? null };
+  const step = stepAt(clearedAt, now);
+  if (step === undefined && !holdsCeiling) return OPEN;
+  const ramp = planRamp(withUsualPace(target, situation.google, incident, now), diagnosis, relapses);
+  return {
+    state: 'ramping',
+    cause,
+    retryAt: null,
+    maxRpm: (step === undefined ? rates?.at(-1) : ramp.rates?.[step]) ?? null,
+  };
 }
 
 /**
- * On the day after a spent quota, the backlog would spend the new one within minutes of the ramp's end. Once reported
+ * On the day after a spent quota, the backlog would spend the new one within minutes of the ramp's end. Once
  * use is far ahead of the day, it is slowed to the pace that lasts until the reset.
  */
-function dayAfterSpentQuota({ target, state, traffic, now }: Situation): Gate {
+function dayAfterSpentQuota({ target, state, traffic, google, now }: Situation): Gate {
   const { from, until } = providerOf(target).quotaDay(now);
   if (state.refilledDay !== from || typeof target.rpd !== 'number') return OPEN;
-  const [allowed, used] = [HEADROOM.day * target.rpd, traffic.days[from] ?? 0];
+  const usage = usageOf(target, { google, applications: traffic.counts }, now);
+  const [allowed, used] = [HEADROOM.day * target.rpd, usage?.used ?? 0];
   const unpaced =
     target.rpd * (UNPACED.first + (UNPACED.last - UNPACED.first) * Math.min(1, (now - from) / UNPACED.afterMs));
   // If more than the limit has been served, the config is wrong.

@@ -1,8 +1,11 @@
+import { readFile } from 'node:fs/promises';
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import pLimit from 'p-limit';
+import { GOOGLE_CREDENTIALS } from '../aws/parameters.ts';
 import { parseJson } from '../common/json.ts';
 import { redact } from '../common/redact.ts';
 import { messageOf } from '../common/usage-error.ts';
+import { googleAccess } from '../google/access.io.ts';
 import type { Queued } from '../jobs/job.ts';
 import { runJob } from '../jobs/run-job.ts';
 import type { Runtime } from '../jobs/runtime.ts';
@@ -16,6 +19,16 @@ const runtime: Runtime = {
   queue,
   chat: new SlackChat({ token: () => secrets.get('SLACK_BOT_TOKEN'), apiUrl: environment.SLACK_API_URL, fetch }),
   page: async (page) => (await import('../aws/pager.ts')).publish(environment.PAGE_TOPIC_ARN, page),
+  google: googleAccess({
+    origin: environment.GOOGLE_API_URL,
+    federation: fleet().config.federation,
+    environment: process.env,
+    credentials: async () => {
+      const file = environment.GOOGLE_APPLICATION_CREDENTIALS;
+      if (file) return readFile(file, 'utf8');
+      return fleet().config.federation ? undefined : secrets.get(GOOGLE_CREDENTIALS);
+    },
+  }),
   secret: (name) => secrets.get(name),
   fetch,
   now,

@@ -4,6 +4,7 @@ import { HTTPException } from 'hono/http-exception';
 import * as z from 'zod/mini';
 import { parseJson } from '../common/json.ts';
 import { groupBy } from '../common/lists.ts';
+import { redact } from '../common/redact.ts';
 import { HOUR, MINUTE } from '../common/time.ts';
 import { providerOf } from '../providers/provider.ts';
 import { plainVerdict, redactVerdict } from '../providers/replies/classify.ts';
@@ -17,6 +18,8 @@ const MOST_REPORTS = 100;
 /** Older reports would raise alarms about what is long over. */
 const OLDEST_MS = HOUR;
 const LARGEST_SKEW_MS = 5 * MINUTE;
+
+const SERVICE_NAME = 'must be a name of up to 64 characters';
 
 const whole = (error: string, least: number, most: number): z.ZodMiniType<number> =>
   z.int({ error }).check(z.gte(least, { error }), z.lte(most, { error }));
@@ -32,6 +35,8 @@ const reportSchema = z.object(
       }),
     ),
     count: z.nullish(whole('must be a whole number from 1 to 10,000,000', 1, 10_000_000)),
+    inputTokens: z.nullish(whole('must be the input tokens of these calls together, as a whole number', 0, 1e13)),
+    service: z.nullish(z.string({ error: SERVICE_NAME }).check(z.maxLength(64, { error: SERVICE_NAME }))),
     at: z.nullish(
       z.iso.datetime({ offset: true, error: 'must be an ISO 8601 time with its zone, such as 2027-01-02T09:30:00Z' }),
     ),
@@ -85,6 +90,8 @@ function toReportedCalls(report: PostedReport, target: Target, token: string, no
     source: 'application',
     status,
     count: count ?? 1,
+    inputTokens: report.inputTokens ?? undefined,
+    service: redact(report.service ?? '', [token]).trim() || undefined,
   };
 }
 

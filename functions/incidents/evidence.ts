@@ -3,6 +3,7 @@ import { sum } from '../common/numbers.ts';
 import { familyOf } from '../detection/causes.ts';
 import type { Diagnosis } from '../detection/diagnosis.ts';
 import { isFailing, isMasked, isSameFamily, isSameFault, lastTrialAt, lostShare } from '../detection/history.ts';
+import { SOURCES } from '../detection/observation.ts';
 import { patternOf, turnedTotal } from '../detection/pattern.ts';
 import { setbackBetween } from '../providers/resets.ts';
 import { addUpdate, type Incident, isToldSinceRelapse, lastSpan, type Outage, type Span } from './incident.ts';
@@ -32,7 +33,7 @@ export function mergePastOutages(incident: Incident): void {
 }
 
 export function recordOutages(incident: Incident, members: Member[], now: number): void {
-  const keyOf = ({ target, from, source }: Outage): string => `${target} ${from} ${source === 'application'}`;
+  const keyOf = ({ target, from, source }: Outage): string => `${target} ${from} ${SOURCES[source].credential}`;
   const current = members.flatMap(({ target, history }): Outage[] => {
     const {
       confirmed,

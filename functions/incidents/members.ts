@@ -1,6 +1,6 @@
 import { familyOf, isAboutCaller } from '../detection/causes.ts';
 import { type FailureHistory, isFailing, isMasked, isSameFault, isSuspected, passRate } from '../detection/history.ts';
-import { scopeFor, shareCredential } from '../detection/observation.ts';
+import { isFromMonitor, scopeFor, shareCredential } from '../detection/observation.ts';
 import { patternOf } from '../detection/pattern.ts';
 import { affords, canConfirm } from '../probing/budget.ts';
 import type { Scope, Target } from '../targets/fleet.ts';
@@ -98,5 +98,5 @@ export function leadOf(members: Member[]): Member {
   const newest = [...new Set(inOrder.map(familyOfMember))].at(-1);
   const same = inOrder.filter((member) => familyOfMember(member) === newest);
   // Probes go on while applications are paused, so the monitor's own history stays the more current.
-  return same.find(({ history }) => history.diagnosis.reply.source !== 'application') ?? (same[0] as Member);
+  return same.find(({ history }) => isFromMonitor(history.diagnosis.reply)) ?? (same[0] as Member);
 }

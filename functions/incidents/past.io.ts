@@ -1,5 +1,6 @@
 import { groupBy } from '../common/lists.ts';
 import { iso } from '../common/time.ts';
+import { isFromMonitor } from '../detection/observation.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { readIncidents } from '../store/store.ts';
 import type { Fleet } from '../targets/fleet.ts';
@@ -17,7 +18,7 @@ function unlistedOutages(fleet: Fleet, incident: Incident): Outage[] {
   );
 }
 
-/** A fault that both probes and applications met is one outage. */
+/** A fault that several sources met is one outage. */
 function merged(outages: Outage[]): Outage[] {
   const result: Outage[] = [];
   for (const outage of outages.toSorted((a, b) => a.from - b.from)) {
@@ -27,7 +28,7 @@ function merged(outages: Outage[]): Outage[] {
     if (!earlier) result.push({ ...outage });
     else {
       earlier.until = earlier.until === null || outage.until === null ? null : Math.max(earlier.until, outage.until);
-      if (outage.source === 'application') Object.assign(earlier, { source: outage.source, share: outage.share });
+      if (!isFromMonitor(outage)) Object.assign(earlier, { source: outage.source, share: outage.share });
     }
   }
   return result;

@@ -8,7 +8,7 @@ export const STEP_MS = 2 * MINUTE;
 export const RAMP_MS = STEP_SHARES.length * STEP_MS;
 
 /** The share of each limit that a ramp may reach. Probes use the rest of the day's. */
-export const HEADROOM = { rpm: 0.8, tpm: 0.8, day: 0.95 };
+export const HEADROOM = { rpm: 0.8, tpm: 0.8, day: 0.95, usual: 1 };
 const AFTER_RELAPSE = 0.75;
 const LOWEST_LEVEL = 0.3;
 const MINUTES_A_DAY = DAY / MINUTE;
@@ -20,7 +20,7 @@ export interface Ramp {
   isFlat: boolean;
   /** The same steps, as shares of normal traffic. */
   shares: number[];
-  /** The tightest limit, and the requests a minute that it allows. */
+  /** The tightest limit or the usual traffic, and the requests a minute that it allows. */
   bound: { by: keyof typeof HEADROOM; allows: number } | null;
   /** How long a whole day's quota lasts at the ceiling. */
   quotaLastsMs: number | null;
@@ -52,7 +52,7 @@ function isDaily(fault: Explained | null): fault is Explained {
 }
 
 function tightestLimit(limits: Limits, fault: Explained | null): Ramp['bound'] {
-  const { rpm, tpm, inputTokens } = limits;
+  const { rpm, tpm, inputTokens, usualRpm = null } = limits;
   const isTokenLimit = fault?.cause === 'tpm';
   const aDay = isDaily(fault) ? dailyAllowance(limits, fault) : null;
   const byTokens = tpm !== null && inputTokens !== null ? tpm / inputTokens : null;
@@ -61,7 +61,9 @@ function tightestLimit(limits: Limits, fault: Explained | null): Ramp['bound'] {
   const bounds = [
     { by: 'rpm', allows: rpm },
     { by: 'tpm', allows: byTokens },
-    { by: 'day', allows: aDay && aDay / MINUTES_A_DAY },
+    usualRpm === null || fault?.cause === 'tpd'
+      ? { by: 'day', allows: aDay && aDay / MINUTES_A_DAY }
+      : { by: 'usual', allows: usualRpm },
   ].filter((bound): bound is NonNullable<Ramp['bound']> => bound.allows !== null);
   return bounds.toSorted((a, b) => HEADROOM[a.by] * a.allows - HEADROOM[b.by] * b.allows)[0] ?? null;
 }

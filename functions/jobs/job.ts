@@ -10,7 +10,17 @@ export interface Asker {
   responseUrl: string | null;
 }
 
-export const COMMANDS = ['status', 'check', 'ramp', 'history', 'evidence', 'mute', 'unmute', 'report'] as const;
+export const COMMANDS = [
+  'status',
+  'usage',
+  'check',
+  'ramp',
+  'history',
+  'evidence',
+  'mute',
+  'unmute',
+  'report',
+] as const;
 export type CommandName = (typeof COMMANDS)[number];
 
 /** `replan` runs a job before its row is due, as after a change of config. */
@@ -20,6 +30,8 @@ export type Job =
   | { kind: 'send'; id: string; replan?: boolean }
   | { kind: 'summary'; channel: string; replan?: boolean }
   | { kind: 'post'; id: string; replan?: boolean }
+  | { kind: 'usage'; project: string; replan?: boolean }
+  | { kind: 'warn'; target: string; replan?: boolean }
   | { kind: 'report'; replan?: boolean }
   | { kind: 'sweep'; everything: boolean }
   | { kind: 'command'; asker: Asker; name: CommandName; text: string }
@@ -42,7 +54,7 @@ export interface Queue {
   send(jobs: Queued[]): Promise<void>;
 }
 
-/** Jobs that wait for Gemini have a queue of their own, so that its hanging never holds up an alert. */
+/** Jobs that wait for Google have a queue of their own, so that its hanging never holds up an alert. */
 export function laneOf({ kind }: Job): 'probe' | 'work' {
-  return kind === 'probe' || kind === 'check' ? 'probe' : 'work';
+  return kind === 'probe' || kind === 'check' || kind === 'usage' ? 'probe' : 'work';
 }

@@ -6,6 +6,7 @@ import { review } from '../incidents/review.io.ts';
 import { post } from '../notifications/post.io.ts';
 import { send } from '../notifications/send.io.ts';
 import { summarise } from '../notifications/summary.io.ts';
+import { warn } from '../notifications/warning.io.ts';
 import { probe } from '../probing/probe.io.ts';
 import { report } from '../report/report.io.ts';
 import { upgradeJob } from '../store/format-1/finish.io.ts';
@@ -29,6 +30,9 @@ const RUNNERS: { [Kind in Job['kind']]: Runner<JobOf<Kind>> } = {
   click,
   answer,
   observe,
+  warn,
+  // A config with no Cloud project never loads it.
+  usage: async (context, job) => (await import('../google/poll.io.ts')).pollProject(context, job),
 };
 
 /** Any job may run twice, late or only halfway. */

@@ -1,5 +1,6 @@
 import { SECOND } from '../common/time.ts';
 import type { Cause } from '../detection/causes.ts';
+import type { GoogleAccess } from '../google/access.ts';
 import type { Transition } from '../incidents/incident.ts';
 import type { Chat } from '../slack/chat.ts';
 import type { Item } from '../store/collection.ts';
@@ -43,6 +44,7 @@ export interface Runtime extends Reader {
   aloneSince?: number;
   page: ((page: Page) => Promise<void>) | null;
   fetch: typeof fetch;
+  google: GoogleAccess;
   /** `undefined` if there is no such secret. Throws if it cannot be looked up. */
   secret(name: string): Promise<string | undefined>;
   log(event: LogEvent): void;

@@ -22,7 +22,13 @@ export async function sweep(context: Context, { everything }: JobOf<'sweep'>): P
     if (isOrphaned || value.handover || (everything && value.state !== 'resolved'))
       jobs.unshift({ kind: 'review', scope: value.scope, replan: true });
   }
+  const unread = new Set(fleet.targets.flatMap(({ project, cloudProject }) => (cloudProject ? project : [])));
+  if (!everything && unread.size > 0)
+    for await (const { id, due } of store.cloudProjects.items()) if (due) unread.delete(id);
+  for (const project of unread) jobs.push({ kind: 'usage', project, replan: true });
   if (everything) {
+    for await (const { id, due } of store.warnings.items())
+      if (due) jobs.push({ kind: 'warn', target: id, replan: true });
     for await (const { id, due } of store.reviews.items())
       if (due) jobs.push({ kind: 'review', scope: id as Scope, replan: true });
     for await (const { id, due } of store.outbox.items()) if (due) jobs.push({ kind: 'send', id, replan: true });

@@ -31,6 +31,10 @@ function jobFor({ pk, sk }: Key): Job {
       return { kind: 'review', scope: sk as Scope, replan: pk === PARTITIONS.scope };
     case PARTITIONS.outbox:
       return { kind: 'send', id: sk };
+    case PARTITIONS.cloudProject:
+      return { kind: 'usage', project: sk };
+    case PARTITIONS.warning:
+      return { kind: 'warn', target: sk };
     case PARTITIONS.channel:
       return { kind: 'summary', channel: sk };
     default:
@@ -80,7 +84,7 @@ export async function tick(runtime: Ticker, isRestart = false): Promise<void> {
   const waiting = rows.filter(({ due }) => now - (due.stuckSince ?? due.at) >= UNDELIVERED_MS);
   // Just after a stop, all is overdue because nothing ran.
   const stuck = waiting.filter(({ due }) => due.stuckSince || now - last.at < STALE_TICK_MS);
-  const unsentProbes = stuck.filter(({ pk }) => pk === PARTITIONS.target).length;
+  const unsentProbes = stuck.filter(({ pk }) => pk === PARTITIONS.target || pk === PARTITIONS.cloudProject).length;
   const undelivered = stuck.length - unsentProbes;
   await item.tryWrite({
     value: {

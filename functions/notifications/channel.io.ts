@@ -1,19 +1,19 @@
-import { createHash } from 'node:crypto';
 import { unique } from '../common/lists.ts';
 import { earliestAfter, MINUTE, SECOND } from '../common/time.ts';
 import { recoveryAt } from '../detection/diagnosis.ts';
 import { type Incident, isFiring, lastUpdateNumber } from '../incidents/incident.ts';
 import { stepEndsAt } from '../incidents/ramp.ts';
 import type { Context } from '../jobs/runtime.ts';
-import type { Message } from '../slack/blocks.ts';
+import { isSpent } from '../usage/usage.ts';
 import type { NextSend, SendFailure, SendResult } from './deliver.io.ts';
 import { alertMessage } from './messages/alert.ts';
 import { type IncidentView, targetIds } from './messages/subject.ts';
-import { replyMessage, showsInChannel } from './messages/thread.ts';
+import { ranOutReply, replyMessage, showsInChannel } from './messages/thread.ts';
 import { type Notification, nextNotification, reminderAt, type ThreadReply } from './notification.ts';
-import { type Delivery, NOTHING_DELIVERED, type OutboxEntry, type Posted } from './outbox.ts';
+import { type Delivery, digestOf, NOTHING_DELIVERED, type OutboxEntry, type Posted } from './outbox.ts';
 import { place } from './summary.io.ts';
 import { viewOf } from './view.io.ts';
+import { takeOverWarning } from './warning.io.ts';
 
 // The sends that tell one Slack channel about one incident.
 
@@ -22,15 +22,9 @@ type Result = SendResult<OutboxEntry>;
 /** Time for clients to ask the gate again after an alert, which shows whether any follow it. */
 const CLIENTS_SEEN_MS = 45 * SECOND;
 const FALLBACK_REFRESH_MS = 5 * MINUTE;
+const USAGE_REFRESH_MS = 5 * MINUTE;
 /** Time for the probe of a fallback that an opening asks for. */
 const FALLBACK_FIRST_LOOK_MS = 25 * SECOND;
-
-function digestOf({ text, blocks }: Message): string {
-  return createHash('sha256')
-    .update(JSON.stringify([text, blocks]))
-    .digest('base64')
-    .slice(0, 12);
-}
 
 function recording(change: Partial<Delivery>): Result {
   return (entry) => ({ ...entry, delivery: { ...NOTHING_DELIVERED, ...entry.delivery, ...change } });
@@ -73,7 +67,15 @@ async function postAlert(context: Context, view: IncidentView, isSummarised: boo
   const upToDate = { lastUpdate: lastUpdateNumber(incident), ...calling(view) };
   if (isSummarised) return recording({ ...upToDate, summarised: true });
   const message = alertMessage(view);
-  const sent = await context.chat.post(audience.channel, message);
+  const warned = delivery?.notifiedAt || incident.endedAt !== null ? undefined : await takeOverWarning(context, view);
+  const replied =
+    warned && (await context.chat.post(warned.channel, ranOutReply(view), { ts: warned.ts, broadcast: true }));
+  if (warned && replied?.ok) {
+    logSent(context, view, 'alert');
+    // With no digest, the next round edits the warning into the alert.
+    return recording({ ...upToDate, message: { ...warned, digest: '' } });
+  }
+  const sent = replied && !replied.ok && !replied.gone ? replied : await context.chat.post(audience.channel, message);
   if (!sent.ok) return sent;
   if (incident.endedAt === null || !delivery?.notifiedAt) logSent(context, view, 'alert');
   if (incident.endedAt !== null) logSent(context, view, 'resolved');
@@ -129,12 +131,13 @@ async function notify(
 }
 
 /** When the message or its thread could next need something, with no change to the incident. */
-function nextLookAt({ incident, delivery, audience, fallbacks, now }: IncidentView): number | null {
+function nextLookAt({ incident, delivery, audience, fallbacks, quotas, now }: IncidentView): number | null {
   const { openedAt, clearedAt, endedAt } = incident;
   return earliestAfter(now, [
     reminderAt(incident, delivery, audience),
     clearedAt === null ? openedAt + CLIENTS_SEEN_MS : stepEndsAt(clearedAt, now),
     ...(endedAt === null ? audience.changesAt : []),
+    ...(quotas.some(({ usage }) => usage?.source === 'google' && !isSpent(usage)) ? [now + USAGE_REFRESH_MS] : []),
     ...(fallbacks.length > 0 ? [openedAt + FALLBACK_FIRST_LOOK_MS, now + FALLBACK_REFRESH_MS] : []),
   ]);
 }

@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { type Cause, needsPerson } from '../detection/causes.ts';
 import { type Incident, updateNumber } from '../incidents/incident.ts';
+import type { Message } from '../slack/blocks.ts';
 import type { Scope } from '../targets/fleet.ts';
 
 /** The one destination that is not a Slack channel. */
@@ -79,4 +81,11 @@ export function withIncident(entry: OutboxEntry, incident: Incident): OutboxEntr
   const isWorse = isNew('relapse') || (isNew('cause') && needsPerson(incident.diagnosis.cause));
   const delivery = isWorse && entry.delivery ? { ...entry.delivery, acknowledged: undefined } : entry.delivery;
   return { ...entry, delivery, version: incident.version, seenUpdate: incident.updates.at(-1)?.number ?? 0 };
+}
+
+export function digestOf({ text, blocks }: Message): string {
+  return createHash('sha256')
+    .update(JSON.stringify([text, blocks]))
+    .digest('base64')
+    .slice(0, 12);
 }

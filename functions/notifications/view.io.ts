@@ -1,5 +1,6 @@
 import { sum } from '../common/numbers.ts';
 import { MINUTE } from '../common/time.ts';
+import { needsPerson } from '../detection/causes.ts';
 import { isFailing } from '../detection/history.ts';
 import { readClientCount } from '../gate/polls.io.ts';
 import { type Incident, isFiring, latestTargetsOf } from '../incidents/incident.ts';
@@ -7,6 +8,8 @@ import type { Reader } from '../jobs/runtime.ts';
 import { mutesInForce } from '../store/store.ts';
 import { fallbackIdOf, kindOf, type Target } from '../targets/fleet.ts';
 import { readTargets } from '../targets/row.io.ts';
+import { readGoogleCounts, readQuotas } from '../usage/usage.io.ts';
+import { withUsualPace } from '../usage/usual-pace.ts';
 import { audienceOf } from './audience.ts';
 import type { Fallback, IncidentView } from './messages/subject.ts';
 import type { OutboxEntry } from './outbox.ts';
@@ -32,7 +35,13 @@ export async function viewOf(
   const now = reader.now();
   const audience = audienceOf(fleet, incident, { channel, delivery }, await mutesInForce(store, now), now);
   const hit = fleet.known(latestTargetsOf(incident));
-  const targets = hit.length <= MOST_DETAILED ? (await readTargets(reader, hit)).map(({ target }) => target) : hit;
+  const detailed = (await readTargets(reader, hit.length <= MOST_DETAILED ? hit : [])).map(({ target }) => target);
+  const google = await readGoogleCounts(reader, detailed);
+  const paced = detailed.map((target) => withUsualPace(target, google.get(target.id), incident, now));
+  const isAboutQuota =
+    isFiring(incident) && kindOf(incident.scope) === 'target' && !needsPerson(incident.diagnosis.cause);
+  const quotas = await readQuotas(reader, isAboutQuota ? detailed : []);
+  const targets = paced.length > 0 ? paced : hit;
   // Another model of the same project is no way round a fault of the whole project.
   const mayFallBack = isFiring(incident) && ['target', 'model'].includes(kindOf(incident.scope));
   const withFallback = hit
@@ -42,5 +51,5 @@ export async function viewOf(
   const asking = await Promise.all(
     audience.targets.slice(0, MOST_DETAILED).map(({ id }) => readClientCount(reader, id)),
   );
-  return { fleet, incident, audience, delivery, targets, fallbacks, clients: sum(asking), now };
+  return { fleet, incident, audience, delivery, targets, quotas, fallbacks, clients: sum(asking), now };
 }

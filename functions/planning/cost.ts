@@ -1,6 +1,7 @@
 import { chunks, groupBy } from '../common/lists.ts';
 import { sum } from '../common/numbers.ts';
 import { DAY } from '../common/time.ts';
+import { READ_EVERY_MS, SURVEY_MS } from '../google/project.ts';
 import { PROBES_IN_A_BATCH } from '../probing/batches.ts';
 import { dailyBudget } from '../probing/budget.ts';
 import { routineIntervalMs } from '../probing/routine.ts';
@@ -8,7 +9,7 @@ import { METADATA_CHECK_MS } from '../probing/schedule.ts';
 import type { Target } from '../targets/fleet.ts';
 
 /** What AWS bills for. */
-export interface Usage {
+export interface Billed {
   invocations: number;
   gigabyteSeconds: number;
   readUnits: number;
@@ -23,6 +24,8 @@ export const MONTH_DAYS = 30;
 /** A reply takes the shortest time, and on average the rest of 1.5 s more, exponentially spread. */
 const REPLY_SECONDS = { shortest: 0.3, spread: 1.2 };
 const METADATA_CHECK_SECONDS = 0.3;
+/** Assumed for a read's two or three rounds of calls to Google Cloud. */
+export const GOOGLE_READ_SECONDS = 1;
 /** Assumed for a job's own calls to DynamoDB and SQS, on a small Lambda's share of a core. */
 export const JOB_SECONDS = 0.2;
 const MINUTES_A_DAY = 1440;
@@ -38,11 +41,12 @@ const PRICES = {
   logGigabyte: 0.53,
   // Storage and point-in-time recovery.
   tableGigabyte: 0.45,
+  googleSeries: 0.5e-6,
   metric: 0.3,
   alarm: 0.1,
 };
 
-const NONE: Usage = {
+const NONE: Billed = {
   invocations: 0,
   gigabyteSeconds: 0,
   readUnits: 0,
@@ -73,24 +77,31 @@ export const PER = {
     queueRequests: 0.5,
     logBytes: 300,
   },
+  // One read of a project from Google: its row and that row's index entry.
+  projectRead: { ...NONE, readUnits: 1, writeUnits: 3 },
+  // For each of its targets: the target's row, and its counts.
+  targetRead: { ...NONE, readUnits: 2.1, writeUnits: 1.1 },
   // Lambda's five pollers on each of the two queues ask three times a minute, even when there is nothing.
   idleMinute: { ...NONE, queueRequests: 30 },
-} satisfies Record<string, Usage>;
+} satisfies Record<string, Billed>;
 
-export function times(counts: [Usage, number][]): Usage {
-  const total = (key: keyof Usage): [string, number] => [key, sum(counts.map(([usage, count]) => usage[key] * count))];
-  return Object.fromEntries((Object.keys(NONE) as (keyof Usage)[]).map(total)) as unknown as Usage;
+export function times(counts: [Billed, number][]): Billed {
+  const total = (key: keyof Billed): [string, number] => [
+    key,
+    sum(counts.map(([billed, count]) => billed[key] * count)),
+  ];
+  return Object.fromEntries((Object.keys(NONE) as (keyof Billed)[]).map(total)) as unknown as Billed;
 }
 
-export function dollarsFor(usage: Usage): Record<'Lambda' | 'DynamoDB' | 'SQS' | 'Logs', number> {
+export function dollarsFor(billed: Billed): Record<'Lambda' | 'DynamoDB' | 'SQS' | 'Logs', number> {
   return {
-    Lambda: usage.invocations * PRICES.invocation + usage.gigabyteSeconds * PRICES.gigabyteSecond,
+    Lambda: billed.invocations * PRICES.invocation + billed.gigabyteSeconds * PRICES.gigabyteSecond,
     DynamoDB:
-      usage.readUnits * PRICES.readUnit +
-      usage.writeUnits * PRICES.writeUnit +
-      (usage.storedBytes / 1e9) * PRICES.tableGigabyte,
-    SQS: usage.queueRequests * PRICES.queueRequest,
-    Logs: (usage.logBytes / 1e9) * PRICES.logGigabyte,
+      billed.readUnits * PRICES.readUnit +
+      billed.writeUnits * PRICES.writeUnit +
+      (billed.storedBytes / 1e9) * PRICES.tableGigabyte,
+    SQS: billed.queueRequests * PRICES.queueRequest,
+    Logs: (billed.logBytes / 1e9) * PRICES.logGigabyte,
   };
 }
 
@@ -115,7 +126,7 @@ function batchesADay(targets: Target[]): { count: number; waitingSeconds: number
 }
 
 /** A quiet month in which every budget is spent. */
-export function monthlyUsage(targets: Target[]): Usage {
+export function monthlyBilled(targets: Target[]): Billed {
   const batches = batchesADay(targets);
   // Metadata checks are timed from the last probe, so those of a model's projects fall together.
   const byModel = [...groupBy(targets, ({ model }) => model).values()];
@@ -132,8 +143,30 @@ export function monthlyUsage(targets: Target[]): Usage {
   ]);
 }
 
-export function monthlyAwsCost(usage: Usage): Record<string, number> {
-  return { ...dollarsFor(usage), 'Metric and alarms': PRICES.metric + 3 * PRICES.alarm };
+/** What reading usage adds on AWS in a calm month, and the series that Google charges for. */
+export function monthlyReads(targets: Target[]): { aws: Billed; googleDollars: number; series: number } {
+  const watched = targets.filter(({ cloudProject }) => cloudProject);
+  const projects = [...groupBy(watched, ({ project }) => project).values()];
+  const [reads, surveys] = [READ_EVERY_MS.calm, SURVEY_MS].map((everyMs) => (MONTH_DAYS * DAY) / everyMs) as [
+    number,
+    number,
+  ];
+  const batches = reads * Math.ceil(projects.length / PROBES_IN_A_BATCH);
+  // A model's requests come under two limits and its tokens under one, and each of two calls for refusals counts as one.
+  const aRead = 3 * watched.length + 2 * projects.length;
+  // A survey adds the seven other families, the limits in two locations, and a few keys.
+  const series = reads * aRead + surveys * (6 * watched.length + 10 * projects.length);
+  const aws = times([
+    [PER.batch, batches],
+    [PER.waitingSecond, batches * GOOGLE_READ_SECONDS],
+    [PER.projectRead, (reads + surveys) * projects.length],
+    [PER.targetRead, reads * watched.length],
+  ]);
+  return { aws, series, googleDollars: series * PRICES.googleSeries };
+}
+
+export function monthlyAwsCost(billed: Billed): Record<string, number> {
+  return { ...dollarsFor(billed), 'Metric and alarms': PRICES.metric + 3 * PRICES.alarm };
 }
 
 /** Dollars for a million tokens in and out on the paid tier, in January 2027. The last is for models not listed. */

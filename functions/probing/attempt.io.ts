@@ -85,7 +85,8 @@ export async function attempt(
     row.change(({ state }) => {
       if (source === 'metadataCheck') return withMetadataCheck({ target, state }, sample, known);
       const ledger = isRefunded(sample) ? refund(target, state.ledger, before.ledger, sending.ledger) : state.ledger;
-      return withProbe({ target, state: { ...state, ledger } }, sample, known);
+      const servedAs = version === target.model ? undefined : (version ?? state.servedAs);
+      return withProbe({ target, state: { ...state, ledger, servedAs } }, sample, known);
     }),
     keepRecord(context, sample, exchange, version),
   ]);

@@ -12,14 +12,15 @@ export interface Batch {
 
 export const PROBES_IN_A_BATCH = 25;
 
-/** Probes of one address that are due in the same second share a message, and so the Lambda that waits for Gemini. */
+/** Probes of one address that are due in the same second share a message, and so the Lambda that waits for Gemini. Reads of usage do likewise. */
 export function batchesOf(jobs: Queued[], fleet: () => Fleet): Batch[] {
   const tenantOf = ({ job }: Queued): string | undefined => {
     if (job.kind === 'observe') return projectOf(job.target);
+    if (job.kind === 'usage') return 'Google Cloud';
     return job.kind === 'probe' ? fleet().target(job.target)?.baseUrl : undefined;
   };
   const groups = groupBy(jobs, (queued) =>
-    queued.job.kind === 'probe' ? `${Math.ceil(queued.at / SECOND)} ${tenantOf(queued)}` : queued,
+    ['probe', 'usage'].includes(queued.job.kind) ? `${Math.ceil(queued.at / SECOND)} ${tenantOf(queued)}` : queued,
   );
   return [...groups.values()]
     .flatMap((group) => chunks(group, PROBES_IN_A_BATCH))

@@ -10,6 +10,7 @@ import {
   REMEMBERED_MS,
   testedBy,
 } from '../detection/history.ts';
+import { isFromMonitor } from '../detection/observation.ts';
 import { speaksFor } from '../detection/proof.ts';
 import { countsMinutes } from '../detection/sequential-test.ts';
 import { providerOf } from '../providers/provider.ts';
@@ -60,10 +61,9 @@ function nextTrial(history: FailureHistory, earliest: number, allowance: Allowan
 
 function confirmation(target: Target, history: FailureHistory, sentAt: number): ProbeRequest[] {
   const { score, diagnosis, failures, passes } = history;
-  const isOurs = diagnosis.reply.source !== 'application';
   if (
     score === 0 ||
-    !isOurs ||
+    !isFromMonitor(diagnosis.reply) ||
     passes.count >= passesFollowed(target, failures.count) ||
     sentAt - failures.until > REMEMBERED_MS
   )
@@ -75,7 +75,8 @@ function confirmation(target: Target, history: FailureHistory, sentAt: number): 
 function recoveryRun(history: FailureHistory, sentAt: number): ProbeRequest[] {
   const source = testedBy(history);
   const isPromising =
-    passRate(history) ** history.passes.count <= PROMISING_RUN && speaksFor(history, { source, until: sentAt });
+    passRate(history) ** history.passes.count <= PROMISING_RUN &&
+    speaksFor(history, { source, until: sentAt, passed: 1 });
   if (isPromising) return [nextTrial(history, sentAt + RECOVERY_GAP_MS, 'confirm')];
   return source === 'probe'
     ? []

@@ -1,7 +1,7 @@
 import { familyOf } from '../detection/causes.ts';
 import type { Circumstances } from '../detection/detector.ts';
 import { type FailureHistory, isFailing } from '../detection/history.ts';
-import { observationOf, type Sample } from '../detection/observation.ts';
+import { isFromMonitor, observationOf, type Sample } from '../detection/observation.ts';
 import { countProbe, longestWatchedGapMs } from '../report/tally.ts';
 import { withObservation } from '../targets/record.ts';
 import type { TargetState, WatchedTarget } from '../targets/state.ts';
@@ -20,7 +20,7 @@ export function isRefunded({ cause, basis }: Sample): boolean {
 /** How a probe changes the count of refusals that made no incident: confirming a fault takes its earlier ones back. */
 function strayRefusals(before: TargetState, after: TargetState, { cause, at }: Sample): number {
   const isOwn = ({ failures, diagnosis }: FailureHistory): boolean =>
-    failures.until === at && diagnosis.reply.source !== 'application';
+    failures.until === at && isFromMonitor(diagnosis.reply);
   const history = after.detector.histories.find(isOwn);
   if (cause === 'ok' || !history) return 0;
   if (!isFailing(history)) return 1;

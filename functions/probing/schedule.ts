@@ -1,9 +1,10 @@
-import { MINUTE, SECOND, secondOfMinute } from '../common/time.ts';
+import { MINUTE, SECOND, secondOfMinute, startOfMinute } from '../common/time.ts';
 import { familyOf } from '../detection/causes.ts';
 import { isFailing } from '../detection/history.ts';
 import { LATE_FROM_SECOND } from '../detection/proof.ts';
 import { FRESH_UNTIL_SECOND } from '../detection/unnamed-429.ts';
 import { providerOf } from '../providers/provider.ts';
+import { longestWatchedGapMs } from '../report/tally.ts';
 import type { WatchedTarget } from '../targets/state.ts';
 import { lastSentAt } from '../targets/state.ts';
 import { affords, canConfirm, capLiftsAt, evenIntervalMs } from './budget.ts';
@@ -31,6 +32,8 @@ function routineProbe({ target, state }: WatchedTarget, now: number): ProbeReque
     return isSpent ? Math.max(sentAt ?? 0, failures.from) : [];
   });
   const rarely = spentAt.map((at) => at + Math.max(SPENT_QUOTA_CHECK_MS, evenIntervalMs(target)));
+  // On a day that is running out, they are as rare as still counts as watching.
+  if (now < (state.scarceUntil ?? 0)) rarely.push(startOfMinute((sentAt ?? 0) + longestWatchedGapMs(target) - MINUTE));
   const slot = sentAt === undefined && failing.length === 0 ? 'any' : failing.some(needsFreshSlot) ? 'fresh' : 'late';
   const planned = nextRoutineAt(target, state.ledger, now);
   const isMeasuring =

@@ -28,3 +28,8 @@ export function freshSlotFrom(earliest: number): number {
   const slot = startOfMinute(earliest) + FRESH_SECOND * SECOND;
   return earliest <= slot + FRESH_SECOND * SECOND ? Math.max(slot, earliest) : slot + MINUTE;
 }
+
+/** Which of the groups of targets that are served together this one is in. */
+export function lateGroupOf({ second }: Target): number {
+  return second - FIRST_LATE_SECOND;
+}

@@ -8,6 +8,7 @@ import { isTooSparse } from '../planning/plan.ts';
 import { providerOf } from '../providers/provider.ts';
 import { scopeOf } from '../targets/fleet.ts';
 import type { LimitKind } from '../targets/limits.ts';
+import { LIMIT_KINDS } from '../targets/limits.ts';
 import { minutesOf, type TargetFigures } from './figures.ts';
 import { isDown, lostMinutesOf } from './timeline.ts';
 
@@ -24,7 +25,9 @@ export type Action = { targets: string[]; minutes: number } & (
       healthyFallback: string | null;
     }
   | { kind: 'retirement'; model: string; at: number }
-  | { kind: 'usage'; peak: number; limit: number }
+  | { kind: 'usage'; peak: number; limit: number; isLowerBound: boolean }
+  | { kind: 'growth'; growth: number; at: number }
+  | { kind: 'free_tier' }
   | { kind: 'limit'; limit: LimitKind; stated: number; configured: number }
   | { kind: 'blind'; unknownShare: number }
   | { kind: 'monitor'; cause: Cause; unknownMinutes: number }
@@ -84,7 +87,7 @@ function quotaActions(figures: TargetFigures): Action[] {
           kind: 'daily',
           days: ranOutAt.length,
           typicalAt,
-          seenLate: isTooSparse(target) && figures.peakUsage === null,
+          seenLate: isTooSparse(target) && figures.quota === null,
           inferred: own.every(({ inferred }) => inferred),
         },
       ];
@@ -165,25 +168,32 @@ function overloadActions(siblings: TargetFigures[], byId: Map<string, TargetFigu
   ];
 }
 
-function warnings(figures: TargetFigures, period: Period): Action[] {
-  const { target, peakUsage, ranOutAt, history } = figures;
+function usageActions({ target, quota, ranOutAt, history }: TargetFigures): Action[] {
   const common = { targets: [target.id], minutes: 0 };
   const actions: Action[] = [];
-  if (
-    typeof target.rpd === 'number' &&
-    peakUsage !== null &&
-    peakUsage >= NEAR_LIMIT * target.rpd &&
-    ranOutAt.length === 0
-  ) {
-    actions.push({ ...common, kind: 'usage', peak: peakUsage, limit: target.rpd });
-  }
-  for (const [kind, { value, at, configured }] of Object.entries(history.stated)) {
-    const limit = kind as LimitKind;
-    if (at >= period.from && typeof configured === 'number' && configured === target[limit]) {
-      actions.push({ ...common, kind: 'limit', limit, stated: value, configured });
-    }
-  }
+  if (target.tier === 'free' && history.isBilled) actions.push({ ...common, kind: 'free_tier' });
+  if (quota && typeof target.rpd === 'number' && quota.peakRequests >= NEAR_LIMIT * target.rpd && ranOutAt.length === 0)
+    actions.push({
+      ...common,
+      kind: 'usage',
+      peak: quota.peakRequests,
+      limit: target.rpd,
+      isLowerBound: quota.source !== 'google',
+    });
+  if (quota?.reachesLimitAt)
+    actions.push({ ...common, kind: 'growth', growth: quota.growth ?? 0, at: quota.reachesLimitAt });
   return actions;
+}
+
+function limitActions({ target, history }: TargetFigures, period: Period): Action[] {
+  return LIMIT_KINDS.flatMap((limit): Action[] => {
+    const [configured, reply] = [target.configured[limit], history.stated[limit]];
+    const isCurrent = reply && reply.at >= period.from && reply.configured === target[limit];
+    const stated = isCurrent ? reply.value : target[limit];
+    return typeof configured === 'number' && typeof stated === 'number' && stated !== configured
+      ? [{ kind: 'limit', targets: [target.id], minutes: 0, limit, stated, configured }]
+      : [];
+  });
 }
 
 function strayRefusals({ target, strayRefusals: counts, probes }: TargetFigures): Action[] {
@@ -243,7 +253,8 @@ export function actionsFor(all: TargetFigures[], period: Period, zone: string): 
     ...grouped('project').flatMap(projectActions),
     ...grouped('model').flatMap((siblings) => overloadActions(siblings, byId, zone)),
     ...retirements(all, period),
-    ...all.flatMap((figures) => warnings(figures, period)),
+    ...all.flatMap(usageActions),
+    ...all.flatMap((figures) => limitActions(figures, period)),
     ...monitorFaults(all, period),
     ...all.flatMap(strayRefusals),
     ...blindSpots(all),

@@ -2,15 +2,17 @@ import { groupBy } from '../common/lists.ts';
 import { sum } from '../common/numbers.ts';
 import { DAY, MINUTE, overlapMs, type Period } from '../common/time.ts';
 import { type Cause, familyOf } from '../detection/causes.ts';
+import type { KeyUse } from '../google/project.ts';
 import { providerOf } from '../providers/provider.ts';
-import type { Target } from '../targets/fleet.ts';
-import type { StatedLimits } from '../targets/limits.ts';
+import type { ResolvedTarget, StatedLimits } from '../targets/limits.ts';
+import type { QuotaHealth, SourcedDay } from './quota-health.ts';
+import { quotaHealthOf } from './quota-health.ts';
 import { latencyQuantileMs, type Tally, watchedPeriods } from './tally.ts';
 import { isDown, lostMinutesOf, type ReportedOutage, type Stretch, timelineOf } from './timeline.ts';
 
 /** What is stored of one target. */
 export interface TargetHistory {
-  target: Target;
+  target: ResolvedTarget;
   /** Time before this is no part of any report. */
   watchedFrom: number;
   tallies: Tally[];
@@ -19,15 +21,17 @@ export interface TargetHistory {
   outages: ReportedOutage[];
   /** When the monitor was not running. */
   stopped: Period[];
-  /** Reported successes, by the start of the quota day. */
-  usage: Record<number, number>;
+  usage: SourcedDay[];
+  keyUse: KeyUse | null;
+  /** Its project has a billing account, by the config or by Google. */
+  isBilled: boolean;
   stated: StatedLimits;
   retiresAt: number | null;
 }
 
 export interface TargetFigures {
   history: TargetHistory;
-  target: Target;
+  target: ResolvedTarget;
   timeline: Stretch[];
   /** Over the known time; `null` if there was none. */
   availability: number | null;
@@ -48,8 +52,7 @@ export interface TargetFigures {
   latencyMs: { p50: number | null; p95: number | null };
   /** Of the period's daily quotas together. */
   probeQuotaShare: number | null;
-  /** The busiest day that applications reported: a lower bound. */
-  peakUsage: number | null;
+  quota: QuotaHealth | null;
 }
 
 export function minutesOf(periods: Period[]): number {
@@ -79,9 +82,6 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
   const ranOut = faults
     .filter(({ cause, from }) => familyOf(cause) === 'daily' && from >= period.from)
     .map(({ from }) => from);
-  const usage = Object.entries(history.usage).filter(
-    ([day]) => Number(day) + DAY / 2 >= week.from && Number(day) + DAY / 2 < week.until,
-  );
   const strays = groupBy(
     tallies.flatMap(({ strayRefusals }) => Object.entries(strayRefusals)),
     ([cause]) => cause,
@@ -117,6 +117,6 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
       typeof target.rpd === 'number'
         ? sum(tallies.map(({ charged }) => charged)) / (target.rpd * Math.max(1, days))
         : null,
-    peakUsage: usage.length > 0 ? Math.max(...usage.map(([, count]) => count)) : null,
+    quota: quotaHealthOf(target, history.usage, history.keyUse, week, period),
   };
 }

@@ -5,8 +5,11 @@ import { type PastOutage, readOutages } from '../incidents/past.io.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { ONLY } from '../store/store.ts';
 import { formerTarget } from '../targets/fleet.ts';
+import { resolveTarget } from '../targets/limits.ts';
 import { emptyTargetState } from '../targets/state.ts';
 import { STALE_TICK_MS } from '../targets/status.ts';
+import { noPastDays, seriesOf, withDays } from '../usage/past-days.ts';
+import { FRESH_USAGE_MS } from '../usage/usage.ts';
 import type { TargetHistory } from './figures.ts';
 import { weekBefore } from './schedule.ts';
 import { longestWatchedGapMs } from './tally.ts';
@@ -36,11 +39,15 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
   const { from } = weekBefore(week, fleet.config.timezone);
   // A week's tally is filed before it leaves its target's row, so this order cannot miss it.
   const states = await store.targets.all();
-  const [filed, outages, traffic, tick] = await Promise.all([
+  const [filed, outages, tick, traffic, google, pastDays, keyUse, cloudStates] = await Promise.all([
     store.tallies.all({ from: iso(from - DAY), until: iso(week.from + DAY) }),
     readOutages(reader, from),
-    store.traffic.all(),
     store.ticks.read(ONLY),
+    store.traffic.all(),
+    store.googleCounts.all(),
+    store.pastDays.all(),
+    store.keyUse.all(),
+    store.cloudProjects.all(),
   ]);
   const tallies = groupBy(
     [...filed.values()].filter((row) => row !== null),
@@ -53,12 +60,20 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
     ([id, own]) => !fleet.target(id) && own.some((one) => one.from < week.until && (one.until ?? now) > week.from),
   );
   return [...fleet.targets, ...removed.map(([id]) => formerTarget(fleet, id))].map((target) => {
-    const { watchedFrom, tally, finished, probed, stated, retiresAt } = states.get(target.id) ?? emptyTargetState(now);
+    const state = states.get(target.id) ?? emptyTargetState(now);
+    const { watchedFrom, tally, finished, probed, stated, retiresAt } = state;
+    const past = pastDays.get(target.id) ?? noPastDays();
+    const [counted, reported] = [google.get(target.id), traffic.get(target.id)?.counts];
+    const days = {
+      google: withDays(past.google, counted?.days ?? [], now),
+      applications: withDays(past.applications, reported?.days ?? [], now),
+    };
     const all = [...(tallies.get(target.id) ?? []).map((row) => row.tally), finished, tally].filter(
       (one) => one !== null,
     );
     return {
-      target,
+      // A limit that one reply stated is reported apart, and does not change what the week is measured against.
+      target: resolveTarget(target, { google: state.google, stated: {} }, now),
       watchedFrom,
       stopped,
       stated,
@@ -69,7 +84,13 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
           ? { from: probed.at, until: now }
           : null,
       outages: (outages.get(target.id) ?? []).map((outage) => forReport(outage, now)),
-      usage: traffic.get(target.id)?.days ?? {},
+      // Today is Google's as long as its figures keep coming.
+      usage: seriesOf(
+        days,
+        counted && now - counted.asOf < FRESH_USAGE_MS ? Number.POSITIVE_INFINITY : (counted?.asOf ?? 0),
+      ),
+      keyUse: keyUse.get(target.project) ?? null,
+      isBilled: target.billingAccount !== null || (cloudStates.get(target.project)?.isBilled ?? false),
     };
   });
 }

@@ -42,8 +42,8 @@ function totalsOf(targets: TargetFigures[]): Totals {
 
 function hasData(targets: TargetFigures[]): boolean {
   return targets.some(
-    ({ probes, lostMinutes, peakUsage, blindOutages }) =>
-      probes > 0 || blindOutages.length > 0 || lostMinutes > 0 || peakUsage !== null,
+    ({ probes, lostMinutes, quota, blindOutages }) =>
+      probes > 0 || blindOutages.length > 0 || lostMinutes > 0 || quota !== null,
   );
 }
 

@@ -11,7 +11,16 @@ export interface Message {
   plainBlocks?: Block[];
 }
 
-export const ACTIONS = ['check', 'spend', 'acknowledge', 'acknowledge_all', 'mute'] as const;
+export const ACTIONS = [
+  'check',
+  'spend',
+  'acknowledge',
+  'acknowledge_all',
+  'mute',
+  'usage',
+  'acknowledge_warning',
+  'mute_warning',
+] as const;
 export type ActionId = (typeof ACTIONS)[number];
 type Part = string | false | null | undefined;
 

@@ -23,6 +23,8 @@ interface Home<T> {
 }
 
 export const MOST_CONFLICTS = 100;
+/** Up to this many, reading each costs less than reading their whole range. */
+const MOST_READ_SINGLY = 25;
 
 /** One row, as last read or written through this handle. */
 export class Item<T> {
@@ -129,6 +131,14 @@ export class Collection<T> {
 
   async read(id: string): Promise<T> {
     return (await this.open(id)).value;
+  }
+
+  /** Rows that do not exist may be left out, and others may be included. */
+  async readMany(ids: string[]): Promise<Map<string, T>> {
+    if (ids.length <= MOST_READ_SINGLY)
+      return new Map(await Promise.all(ids.map(async (id) => [id, await this.read(id)] as const)));
+    const sorted = ids.toSorted();
+    return this.all({ from: sorted[0], until: sorted.at(-1) });
   }
 
   /** Writes only if there is no such row yet, and says whether it did. */

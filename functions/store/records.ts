@@ -26,6 +26,7 @@ export interface ReviewMark {
 export type Announcement =
   | { event: 'alert' | 'update'; targets: string[]; cause: Cause; recoveryAt: number | null }
   | { event: 'resolved'; targets: string[] }
+  | { event: 'warning'; targets: string[]; runsOutAt: number | null }
   | { event: 'report'; report: object }
   | { event: 'notice'; targets: string[]; text: string };
 

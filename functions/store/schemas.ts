@@ -4,14 +4,20 @@ import { type Diagnosis, INFERENCES } from '../detection/diagnosis.ts';
 import type { FailureHistory } from '../detection/history.ts';
 import { SOURCES, type Source } from '../detection/observation.ts';
 import type { Clients } from '../gate/clients.ts';
+import type { GoogleCounts } from '../google/counting.ts';
+import { PROBLEM_KINDS } from '../google/problem.ts';
+import type { CloudState, KeyUse } from '../google/project.ts';
 import { type Incident, type ScopeState, STATES, UPDATE_KINDS } from '../incidents/incident.ts';
 import type { ChannelState } from '../notifications/grouping.ts';
 import type { Mute, OutboxEntry } from '../notifications/outbox.ts';
 import type { Tally } from '../report/tally.ts';
 import type { Scope } from '../targets/fleet.ts';
-import { LIMIT_KINDS } from '../targets/limits.ts';
+import { LIMIT_KINDS, TIERS } from '../targets/limits.ts';
 import type { TargetState } from '../targets/state.ts';
+import type { PastDays } from '../usage/past-days.ts';
 import type { Traffic } from '../usage/traffic.ts';
+import type { Warning } from '../usage/warning.ts';
+import { LEVELS } from '../usage/warning.ts';
 import type { Handover } from './format-1/upgrade.ts';
 import type { Post, ProbeRecord, ReviewMark, TickRecord } from './records.ts';
 
@@ -55,6 +61,7 @@ const diagnosis: Schema<Diagnosis> = z.object({
   inference: z.nullable(z.enum(INFERENCES)),
   reply: z.object({ ...sample, cause }),
   resets: z.nullable(z.object({ expected: z.array(number), missed: maybeNumber, hintFailed: flag })),
+  usedShare: z.optional(number),
 });
 
 const history: Schema<FailureHistory> = z.object({
@@ -81,7 +88,8 @@ const tally: Schema<Tally> = z.object({
   watched: z.array(z.tuple([number, number])),
 });
 
-const configured = z.nullable(z.union([number, z.enum(['unlimited', 'unknown'])]));
+const dailyLimit = z.union([number, z.enum(['unlimited', 'unknown'])]);
+const configured = z.nullable(dailyLimit);
 const latest = z.nullable(z.object({ at: number, cause: outcome }));
 
 export const targetState: Schema<TargetState> = z.object({
@@ -106,6 +114,16 @@ export const targetState: Schema<TargetState> = z.object({
   toReview: z.array(scope),
   refilledDay: z.optional(number),
   stated: z.partialRecord(z.enum(LIMIT_KINDS), z.object({ value: number, at: number, configured })),
+  google: z.optional(
+    z.object({
+      tier: z.enum(TIERS),
+      rpd: z.optional(dailyLimit),
+      rpm: z.optional(maybeNumber),
+      tpm: z.optional(maybeNumber),
+    }),
+  ),
+  scarceUntil: z.optional(number),
+  servedAs: z.optional(text),
   retiresAt: maybeNumber,
   tally: z.nullable(tally),
   finished: z.nullable(tally),
@@ -134,6 +152,7 @@ const incident: Schema<Incident> = z.object({
 });
 
 const posted = z.object({ channel: text, ts: text, digest: text });
+const acknowledged = z.optional(z.object({ by: text, at: number }));
 const muteFields = { until: number, by: text, reason: text };
 
 export const outboxEntry: Schema<OutboxEntry> = z.object({
@@ -150,7 +169,7 @@ export const outboxEntry: Schema<OutboxEntry> = z.object({
       lastUpdate: number,
       notifiedAt: number,
       mentioned: z.optional(z.array(text)),
-      acknowledged: z.optional(z.object({ by: text, at: number })),
+      acknowledged,
       mute: z.optional(z.object({ ...muteFields, cause, targets: z.array(text) })),
       cleared: maybeFlag,
       withheld: maybeFlag,
@@ -203,11 +222,56 @@ export const channelState: Schema<ChannelState> = z.object({
   leaseUntil: number,
 });
 
+const numbers = z.array(number);
+const optionalNumber = z.optional(number);
+const usageDays = z.array(
+  z.object({
+    from: number,
+    requests: numbers,
+    inputTokens: numbers,
+    refusals: numbers,
+    peakRpm: optionalNumber,
+    peakTpm: optionalNumber,
+    spentAt: optionalNumber,
+    otherTiers: optionalNumber,
+    services: z.optional(counts),
+  }),
+);
+const countsFields = { asOf: number, days: usageDays, minutes: numbers, usual: z.nullable(numbers) };
+
+export const googleCounts: Schema<GoogleCounts> = z.object({ ...countsFields, quotaName: maybeText, countedFor: text });
+export const pastDays: Schema<PastDays> = z.object({ google: usageDays, applications: usageDays });
+export const keyUse: Schema<KeyUse> = z.object({ readAt: number, days: z.record(text, counts) });
+
+export const cloudState: Schema<CloudState> = z.object({
+  cloudProject: text,
+  tier: z.nullable(z.enum(TIERS)),
+  families: z.array(text),
+  surveyedAt: number,
+  limitsAt: number,
+  keysAt: number,
+  unseenProbeAt: maybeNumber,
+  countsRefusals: flag,
+  isBilled: flag,
+  unwatched: z.array(text),
+  problem: z.nullable(z.object({ kind: z.enum(PROBLEM_KINDS), service: text, detail: text, since: number })),
+});
+
+export const warning: Schema<Warning> = z.object({
+  day: number,
+  level: z.nullable(z.enum(LEVELS)),
+  changedAt: number,
+  message: z.nullable(posted),
+  acknowledged,
+  mute: z.optional(z.object(muteFields)),
+  takenOverBy: z.optional(text),
+  leaseUntil: number,
+});
+
 export const traffic: Schema<Traffic> = z.object({
-  days: counts,
+  counts: z.object(countsFields),
   minutes: z.array(z.tuple([number, number, number])),
   lastEmitted: z.object({ passedAt: number, refusal: z.nullable(z.object({ at: number, seenAt: number, cause })) }),
-  warnedDay: number,
   batches: z.array(text),
 });
 

@@ -1,13 +1,17 @@
 import type * as z from 'zod/mini';
 import { DAY, HOUR, iso } from '../common/time.ts';
 import { noClients } from '../gate/clients.ts';
+import { noGoogleCounts } from '../google/counting.ts';
+import { noCloudState } from '../google/project.ts';
 import { emptyScopeState, type Incident } from '../incidents/incident.ts';
 import type { Mutes } from '../notifications/audience.ts';
 import { emptyChannel } from '../notifications/grouping.ts';
 import { newEntry } from '../notifications/outbox.ts';
 import type { Scope } from '../targets/fleet.ts';
 import { emptyTargetState } from '../targets/state.ts';
+import { noPastDays } from '../usage/past-days.ts';
 import { emptyTraffic } from '../usage/traffic.ts';
+import { noWarning } from '../usage/warning.ts';
 import { Collection } from './collection.ts';
 import { PARTITIONS } from './layout.ts';
 import * as schemas from './schemas.ts';
@@ -39,6 +43,12 @@ export interface Store {
   /** By the start of the week, then the target. */
   tallies: CollectionOf<'filedTally'>;
   traffic: CollectionOf<'traffic'>;
+  googleCounts: CollectionOf<'googleCounts'>;
+  pastDays: CollectionOf<'pastDays'>;
+  warnings: CollectionOf<'warning'>;
+  /** Both by project. */
+  cloudProjects: CollectionOf<'cloudState'>;
+  keyUse: CollectionOf<'keyUse'>;
   /** Slack requests that are being acted on, or have been. */
   claims: CollectionOf<'claim'>;
   /** By send time. */
@@ -91,6 +101,11 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
     incidents: collection(PARTITIONS.incident, schemas.filedIncident, HISTORY_KEPT_MS, none),
     tallies: collection(PARTITIONS.tally, schemas.filedTally, HISTORY_KEPT_MS, none),
     traffic: collection(PARTITIONS.traffic, schemas.traffic, PROBES_KEPT_MS, emptyTraffic),
+    googleCounts: collection(PARTITIONS.googleCounts, schemas.googleCounts, PROBES_KEPT_MS, () => noGoogleCounts()),
+    pastDays: collection(PARTITIONS.pastDays, schemas.pastDays, PROBES_KEPT_MS, noPastDays),
+    warnings: collection(PARTITIONS.warning, schemas.warning, PROBES_KEPT_MS, () => noWarning()),
+    cloudProjects: collection(PARTITIONS.cloudProject, schemas.cloudState, PROBES_KEPT_MS, () => noCloudState()),
+    keyUse: collection(PARTITIONS.keyUse, schemas.keyUse, PROBES_KEPT_MS, () => ({ readAt: 0, days: {} })),
     claims: collection(PARTITIONS.claim, schemas.claim, DAY, () => ({ leaseUntil: 0, done: false })),
     probes: (target) => collection(`${PARTITIONS.probe}#${target}`, schemas.probeRecord, PROBES_KEPT_MS, none),
     clients: (target) => collection(`${PARTITIONS.client}#${target}`, schemas.clients, HOUR, noClients),

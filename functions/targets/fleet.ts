@@ -17,6 +17,10 @@ export interface Target {
   /** The variables that may hold the key, in order of preference. */
   keyNames: string[];
   billingAccount: string | null;
+  /** The Google Cloud project from which its usage and limits are read. */
+  cloudProject: string | null;
+  /** The share of `rpd` at which to warn, whatever the forecast. */
+  warnAt: number | null;
   notify: Notify;
   channel: string;
   mention: string | null;
@@ -36,6 +40,12 @@ export interface Target {
   second: number;
 }
 
+export interface Federation {
+  /** projects/NUMBER/locations/global/workloadIdentityPools/POOL/providers/PROVIDER */
+  identityProvider: string;
+  serviceAccount: string | null;
+}
+
 /** The checked config, as plain JSON. */
 export interface Config {
   targets: Target[];
@@ -43,6 +53,8 @@ export interface Config {
   timezone: string;
   /** `weekday` is 1 for Monday. */
   report: { weekday: number; hour: number };
+  /** How the stack signs in to Google Cloud with no key. */
+  federation: Federation | null;
   heartbeatUrl: string | null;
   alarmEmail: string | null;
   /** Names the stack, and its secrets in SSM. */
@@ -145,7 +157,15 @@ export function scopesOf(target: Target): Scope[] {
 export function formerTarget(fleet: Fleet, id: string): Target {
   const project = projectOf(id);
   const [sibling] = fleet.within(`project:${project}`);
-  const limits = { rpd: 'unknown', rpm: null, tpm: null, inputTokens: null, fallback: null, probe: false } as const;
+  const limits = {
+    rpd: 'unknown',
+    rpm: null,
+    tpm: null,
+    inputTokens: null,
+    fallback: null,
+    probe: false,
+    cloudProject: null,
+  } as const;
   const channel = sibling?.channel ?? fleet.config.channel;
   return {
     ...(sibling ?? (fleet.targets[0] as Target)),

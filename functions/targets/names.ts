@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { readCount } from '../config/count.ts';
 import type { Target } from './fleet.ts';
 
 const MOST_SUGGESTIONS = 5;
@@ -70,4 +71,14 @@ export function isOneThing(matches: Target[], query: string): boolean {
     matchProject(matches, query) !== undefined ||
     isOneModel(matches, query)
   );
+}
+
+/** Splits a count off the end of a name, as in "checkout 3,000 requests", unless the number is part of the name. */
+export function withCount(targets: Target[], query: string): { name: string; count: number | undefined } {
+  const [, name = '', digits = ''] =
+    /^(.*?) ?(?<![\w.-])(\d(?:[\d,_.']| (?=\d{3}\b))* ?[km]?)(?: (?:more )?(?:(?:input )?tokens?|requests?))?\??$/i.exec(
+      query,
+    ) ?? [];
+  const count = matchTargets(targets, query).length > 0 ? undefined : readCount(digits.trim());
+  return { name: count ? name : query, count };
 }

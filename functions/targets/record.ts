@@ -30,8 +30,8 @@ export function withObservation(
   const detector = applyObservation(state.detector, observation, { ...circumstances, target, probePassedAt });
   if (detector === state.detector) return state;
   const toReview = unique([...state.toReview, ...changedScopes(target, state.detector.histories, detector.histories)]);
-  // A metadata check shows nothing about quota.
-  if (source === 'metadataCheck') return { ...state, detector, toReview };
+  // A metadata check shows nothing about quota, and Google's figures do not show that a request passed.
+  if (source === 'metadataCheck' || source === 'cloudMonitoring') return { ...state, detector, toReview };
   const cause = refusal && failed >= passed ? refusal.cause : 'ok';
   const day = providerOf(target).quotaDay(at).from;
   const isRefilled =
@@ -46,6 +46,6 @@ export function withObservation(
     refilledDay: isRefilled || state.refilledDay === day ? day : undefined,
     last: state.last && state.last.at > at ? state.last : { at, cause },
     lastOkAt: passed > 0 ? Math.max(at, state.lastOkAt ?? 0) : state.lastOkAt,
-    stated: refusal ? noteStatedLimit(state.stated, target.configured, refusal) : state.stated,
+    stated: refusal ? noteStatedLimit(state.stated, target.listed, refusal) : state.stated,
   };
 }

@@ -1,18 +1,18 @@
 import { iso } from '../common/time.ts';
+import type { Observation } from '../detection/observation.ts';
 import { type Refusal, scopeFor } from '../detection/observation.ts';
 import { requestReview } from '../incidents/request-review.io.ts';
 import { type Context, followUp, type Reader } from '../jobs/runtime.ts';
 import { nextRequest } from '../probing/schedule.ts';
 import type { Item } from '../store/collection.ts';
 import type { Target } from './fleet.ts';
-import { type ResolvedTarget, resolveTarget, type StatedLimits } from './limits.ts';
+import type { KnownLimits } from './limits.ts';
+import { type ResolvedTarget, resolveTarget } from './limits.ts';
+import { inContext, withObservation } from './record.ts';
 import { emptyTargetState, type TargetState, type WatchedTarget } from './state.ts';
 
-/** Up to this many, reading each costs less than reading them all. */
-const MOST_READ_SINGLY = 25;
-
 function watched(configured: Target, state: TargetState, now: number): WatchedTarget {
-  return { target: resolveTarget(configured, state.stated, now), state };
+  return { target: resolveTarget(configured, state, now), state };
 }
 
 export async function readTarget({ store, now }: Reader, target: Target): Promise<WatchedTarget> {
@@ -20,9 +20,7 @@ export async function readTarget({ store, now }: Reader, target: Target): Promis
 }
 
 export async function readTargets(reader: Reader, targets: Target[]): Promise<WatchedTarget[]> {
-  if (targets.length <= MOST_READ_SINGLY) return Promise.all(targets.map((target) => readTarget(reader, target)));
-  const ids = targets.map(({ id }) => id).sort();
-  const states = await reader.store.targets.all({ from: ids[0], until: ids.at(-1) });
+  const states = await reader.store.targets.readMany(targets.map(({ id }) => id));
   const now = reader.now();
   return targets.map((target) => watched(target, states.get(target.id) ?? emptyTargetState(now), now));
 }
@@ -32,7 +30,7 @@ export class TargetRow implements WatchedTarget {
   readonly item: Item<TargetState>;
   readonly #context: Context;
   readonly #configured: Target;
-  #resolved: { stated: StatedLimits; target: ResolvedTarget } | undefined;
+  #resolved: (KnownLimits & { target: ResolvedTarget }) | undefined;
 
   constructor(context: Context, configured: Target, item: Item<TargetState>) {
     this.item = item;
@@ -53,11 +51,9 @@ export class TargetRow implements WatchedTarget {
   }
 
   #watching(state: TargetState): WatchedTarget {
-    if (this.#resolved?.stated !== state.stated)
-      this.#resolved = {
-        stated: state.stated,
-        target: resolveTarget(this.#configured, state.stated, this.#context.now()),
-      };
+    const { stated, google } = state;
+    if (this.#resolved?.stated !== stated || this.#resolved.google !== google)
+      this.#resolved = { stated, google, target: resolveTarget(this.#configured, state, this.#context.now()) };
     return { target: this.#resolved.target, state };
   }
 
@@ -80,6 +76,29 @@ export class TargetRow implements WatchedTarget {
     return (
       refusal !== null && (await this.#context.store.reviews.read(scopeFor(this.#configured, refusal))).incidentIsOpen
     );
+  }
+
+  /** Takes in what a source other than the monitor's own requests has seen. */
+  async observe(observations: Observation[]): Promise<void> {
+    if (observations.length === 0) return;
+    const { fleet, now } = this.#context;
+    const incidentIsOpen = await this.isIncidentOpen(observations.findLast(({ refusal }) => refusal)?.refusal ?? null);
+    const circumstances = { fleetSize: fleet.targets.length, noFollowUpBudget: false, incidentIsOpen, now: now() };
+    const queuedFor = this.item.due?.at;
+    await this.change(({ target, state: before }) => {
+      const after = observations.reduce(
+        (state, { refusal, ...counts }) =>
+          withObservation(
+            { target, state },
+            { ...counts, refusal: refusal && inContext(state, refusal) },
+            circumstances,
+          ),
+        before,
+      );
+      return after === before ? undefined : after;
+    });
+    await this.passOn();
+    if (this.item.due?.at !== queuedFor) await this.queueNextRequest();
   }
 
   /** Passes on what the row holds for others: news for its scopes, and a finished week. */

@@ -4,10 +4,10 @@ import { emptyLedger, type Ledger } from '../probing/budget.ts';
 import type { MetadataChecks } from '../probing/metadata-check.ts';
 import type { Tally } from '../report/tally.ts';
 import type { Scope } from './fleet.ts';
-import type { ResolvedTarget, StatedLimits } from './limits.ts';
+import type { KnownLimits, ResolvedTarget } from './limits.ts';
 
 /** All that is stored of one target. Every probe rewrites it, so while all is well it is kept under 1 KB. */
-export interface TargetState {
+export interface TargetState extends KnownLimits {
   /** When the monitor began to watch it. */
   watchedFrom: number;
   ledger: Ledger;
@@ -24,7 +24,10 @@ export interface TargetState {
   toReview: Scope[];
   /** The start of the latest quota day whose reset ended a spent quota. */
   refilledDay?: number;
-  stated: StatedLimits;
+  /** The end of a quota day that is forecast to run out. Until then, routine probes are rarer. */
+  scarceUntil?: number;
+  /** The model that answers its probes, where that is not the one asked for, as with an alias. */
+  servedAs?: string;
   retiresAt: number | null;
   tally: Tally | null;
   /** Last week's tally, until it is stored apart. */

@@ -6,6 +6,7 @@ import { buttonMute, muteOf } from '../notifications/audience.ts';
 import { entriesOf } from '../notifications/outbox.io.ts';
 import { entryId } from '../notifications/outbox.ts';
 import { mutesInForce, ONLY, readIncidents } from '../store/store.ts';
+import { readUsages } from '../usage/usage.io.ts';
 import { scopesOf, type Target } from './fleet.ts';
 import { readTarget, readTargets } from './row.io.ts';
 import { statusOf, type TargetStatus } from './status.ts';
@@ -29,6 +30,10 @@ export async function readStatusView(reader: Reader, targets: Target[], mostLine
     mutesInForce(store, now),
     store.ticks.read(ONLY),
   ]);
+  const usages = await readUsages(
+    reader,
+    all.map(({ target }) => target),
+  );
   const byScope = new Map(incidents.map((incident) => [incident.scope, incident]));
   const entries = await pLimit(PARALLEL_READS).map(incidents.filter(isFiring), (incident) =>
     entriesOf(store, incident),
@@ -44,7 +49,7 @@ export async function readStatusView(reader: Reader, targets: Target[], mostLine
     const clicked =
       status.incident &&
       buttonMute(status.incident, deliveries.get(entryId(status.incident.id, target.channel)) ?? null);
-    return { ...status, mute: muteOf(mutes, target, clicked ?? undefined, now) };
+    return { ...status, usage: usages.get(target.id) ?? null, mute: muteOf(mutes, target, clicked ?? undefined, now) };
   });
   return {
     statuses,

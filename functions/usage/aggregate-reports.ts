@@ -36,7 +36,7 @@ function isRepeat({ lastEmitted: { refusal } }: Traffic, { at, cause }: Refused)
 }
 
 function failure(traffic: Traffic, refused: Refused): Observation {
-  const { count: calls, ...refusal } = refused;
+  const { count: calls, inputTokens: _tokens, service: _service, ...refusal } = refused;
   const { at, cause } = refusal;
   const minute = countsSince(traffic, startOfMinute(at), at + 1);
   traffic.lastEmitted.refusal = { at, seenAt: at, cause };

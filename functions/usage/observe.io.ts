@@ -1,22 +1,16 @@
 import { MINUTE } from '../common/time.ts';
-import { isFailing } from '../detection/history.ts';
-import type { Observation } from '../detection/observation.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp, keyOf } from '../jobs/runtime.ts';
-import { muteOf } from '../notifications/audience.ts';
-import { forecastMessage } from '../notifications/messages/notices.ts';
-import { announce } from '../notifications/post.io.ts';
+import { reviewWarning } from '../notifications/warning.io.ts';
 import { canConfirm, probesLeft } from '../probing/budget.ts';
-import { providerOf } from '../providers/provider.ts';
 import { redactVerdict } from '../providers/replies/classify.ts';
 import { MOST_CONFLICTS } from '../store/collection.ts';
-import { mutesInForce } from '../store/store.ts';
 import { requestsPerDay } from '../targets/limits.ts';
-import { inContext, withObservation } from '../targets/record.ts';
 import { TargetRow } from '../targets/row.io.ts';
 import { aggregateReports } from './aggregate-reports.ts';
-import { forecast } from './forecast.ts';
-import type { ReportedCalls, Traffic } from './traffic.ts';
+import type { ReportedCalls } from './traffic.ts';
+import { fileFinishedDays, readGoogleCounts } from './usage.io.ts';
+import { usageOf } from './usage.ts';
 
 const RECHECK_MS = 2 * MINUTE;
 
@@ -24,44 +18,6 @@ const RECHECK_MS = 2 * MINUTE;
 function isDoubted({ target, state }: TargetRow, { cause, limit, at }: ReportedCalls): boolean {
   const isLower = cause === 'rpd' && limit !== null && limit < requestsPerDay(target);
   return isLower && state.probed?.cause === 'ok' && canConfirm(target) && probesLeft(target, state.ledger, at) > 0;
-}
-
-async function withWarning(context: Context, { target, state }: TargetRow, traffic: Traffic): Promise<Traffic> {
-  const now = context.now();
-  const isSpent = state.detector.histories.some((history) => isFailing(history) && history.diagnosis.resets);
-  const outlook = target.notify !== 'report' && !isSpent && forecast(traffic, target, now);
-  if (!outlook || muteOf(await mutesInForce(context.store, now), target, undefined, now)) return traffic;
-  const warnedDay = providerOf(target).quotaDay(now).from;
-  const message = forecastMessage(target, outlook, context.fleet.config.timezone);
-  await announce(context, `forecast ${target.id} ${warnedDay}`, target.channel, message, {
-    event: 'notice',
-    targets: [target.id],
-    text: message.text,
-  });
-  return { ...traffic, warnedDay };
-}
-
-async function applyObservations(context: Context, row: TargetRow, observations: Observation[]): Promise<void> {
-  if (observations.length === 0) return;
-  const incidentIsOpen = await row.isIncidentOpen(observations.findLast(({ refusal }) => refusal)?.refusal ?? null);
-  const circumstances = {
-    fleetSize: context.fleet.targets.length,
-    noFollowUpBudget: false,
-    incidentIsOpen,
-    now: context.now(),
-  };
-  const queuedFor = row.item.due?.at;
-  await row.change(({ target, state: before }) =>
-    observations.reduce((state, { refusal, ...counts }) => {
-      return withObservation(
-        { target, state },
-        { ...counts, refusal: refusal && inContext(state, refusal) },
-        circumstances,
-      );
-    }, before),
-  );
-  await row.passOn();
-  if (row.item.due?.at !== queuedFor) await row.queueNextRequest();
 }
 
 /** Takes in what an application has reported of one target. */
@@ -81,8 +37,11 @@ export async function observe(context: Context, job: JobOf<'observe'>): Promise<
     const aggregated = aggregateReports(traffic.value, batch, { target, inTrouble, now: context.now() });
     if (!aggregated) return;
     // The observations go first: were the batch marked as counted first, a crash would lose them.
-    await applyObservations(context, row, aggregated.observations);
-    if (await traffic.tryWrite({ value: await withWarning(context, row, aggregated.traffic) })) return;
+    await row.observe(aggregated.observations);
+    const counts = await fileFinishedDays(context, target, 'applications', aggregated.traffic.counts);
+    if (!(await traffic.tryWrite({ value: { ...aggregated.traffic, counts } }))) continue;
+    const google = (await readGoogleCounts(context, [target])).get(target.id);
+    return reviewWarning(context, row, usageOf(row.target, { google, applications: counts }, context.now()));
   }
   throw new Error(`Could not count a report for ${target.id}.`);
 }

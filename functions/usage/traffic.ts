@@ -1,33 +1,40 @@
-import { groupBy } from '../common/lists.ts';
 import { sum } from '../common/numbers.ts';
-import { DAY, HOUR, MINUTE, startOfMinute } from '../common/time.ts';
+import { MINUTE, startOfMinute } from '../common/time.ts';
 import type { Cause } from '../detection/causes.ts';
 import type { Sample } from '../detection/observation.ts';
 import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
+import {
+  addTo,
+  type Counts,
+  dayIn,
+  hourOf,
+  MINUTES_KEPT,
+  minutesAsOf,
+  minutesBack,
+  noCounts,
+  topUsers,
+} from './counts.ts';
 
-/** One or more of an application's calls that met the same thing. */
-export type ReportedCalls = Sample & { count: number };
+/** One or more of an application's calls that met the same thing. `inputTokens` is of them all together. */
+export type ReportedCalls = Sample & { count: number; inputTokens?: number; service?: string };
 
 /** What applications have reported of one target. */
 export interface Traffic {
-  /** Successes by the start of the quota day. */
-  days: Record<number, number>;
-  /** The last hour: each clock minute's start, successes and refusals. Short, since every report rewrites it. */
+  counts: Counts;
+  /** The last few clock minutes: each one's start, successes and refusals. */
   minutes: [number, number, number][];
   /** The latest observations made of it. `seenAt` is when that cause was last reported, even if only by a stray. */
   lastEmitted: { passedAt: number; refusal: { at: number; seenAt: number; cause: Cause } | null };
-  warnedDay: number;
   /** So that a job delivered twice counts once. */
   batches: string[];
 }
 
-const DAYS_KEPT_MS = 22 * DAY;
-/** Older minutes are merged, five into one. */
-const EXACT_MINUTES_MS = 5 * MINUTE;
+const MINUTES_KEPT_MS = 5 * MINUTE;
+const MOST_SERVICES = 20;
 
 export function emptyTraffic(): Traffic {
-  return { days: {}, minutes: [], lastEmitted: { passedAt: 0, refusal: null }, warnedDay: 0, batches: [] };
+  return { counts: noCounts(), minutes: [], lastEmitted: { passedAt: 0, refusal: null }, batches: [] };
 }
 
 /** Mistakes in an application's own request say nothing about the project or the model. */
@@ -47,26 +54,28 @@ export function countsSince(
   return { ok: sum(minutes.map(([, ok]) => ok)), refused: sum(minutes.map(([, , refused]) => refused)) };
 }
 
-export function count(traffic: Traffic, target: Target, { at, cause, count: calls }: ReportedCalls): void {
-  const known = traffic.minutes.find(([start]) => start === startOfMinute(at));
-  const minute = known ?? [startOfMinute(at), 0, 0];
+function countUse(
+  counts: Counts,
+  target: Target,
+  { at, cause, count: calls, inputTokens = 0, service }: ReportedCalls,
+): void {
+  const day = dayIn(counts, providerOf(target).quotaDay(at).from);
+  if (at >= counts.asOf) Object.assign(counts, { minutes: minutesAsOf(counts, at + 1), asOf: at + 1 });
+  addTo(cause === 'ok' ? day.requests : day.refusals, hourOf(day, at), calls);
+  if (cause !== 'ok') return;
+  addTo(day.inputTokens, hourOf(day, at), inputTokens);
+  if (minutesBack(counts, at) < MINUTES_KEPT) addTo(counts.minutes, MINUTES_KEPT - 1 - minutesBack(counts, at), calls);
+  if (service) day.services = Object.fromEntries(topUsers([day.services ?? {}, { [service]: calls }], MOST_SERVICES));
+}
+
+export function count(traffic: Traffic, target: Target, report: ReportedCalls): void {
+  const known = traffic.minutes.find(([start]) => start === startOfMinute(report.at));
+  const minute = known ?? [startOfMinute(report.at), 0, 0];
   if (!known) traffic.minutes.push(minute);
-  minute[cause === 'ok' ? 1 : 2] += calls;
-  const day = providerOf(target).quotaDay(at).from;
-  if (cause === 'ok') traffic.days[day] = (traffic.days[day] ?? 0) + calls;
+  minute[report.cause === 'ok' ? 1 : 2] += report.count;
+  countUse(traffic.counts, target, report);
 }
 
 export function tidy(traffic: Traffic, now: number): void {
-  const bucketOf = ([at]: [number, number, number]): number =>
-    now - at > 2 * EXACT_MINUTES_MS ? at - (at % EXACT_MINUTES_MS) : at;
-  const buckets = groupBy(
-    traffic.minutes.filter(([at]) => now - at < HOUR),
-    bucketOf,
-  );
-  traffic.minutes = [...buckets].map(([at, same]) => [
-    at,
-    sum(same.map(([, ok]) => ok)),
-    sum(same.map(([, , refused]) => refused)),
-  ]);
-  traffic.days = Object.fromEntries(Object.entries(traffic.days).filter(([day]) => now - Number(day) < DAYS_KEPT_MS));
+  traffic.minutes = traffic.minutes.filter(([at]) => now - at < MINUTES_KEPT_MS);
 }

@@ -68,7 +68,10 @@ export function grantAccess(
       allow(['sns:Publish'], [pageTopic.topicArn]),
     ],
     http: [
-      rows(['GetItem'], [PARTITIONS.target, PARTITIONS.scope, PARTITIONS.traffic, PARTITIONS.tick]),
+      rows(
+        ['GetItem'],
+        [PARTITIONS.target, PARTITIONS.scope, PARTITIONS.traffic, PARTITIONS.googleCounts, PARTITIONS.tick],
+      ),
       rows(readAndWrite, [`${PARTITIONS.client}#*`]),
       secrets('inbound'),
       sendTo(queues.work),

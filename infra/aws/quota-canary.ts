@@ -15,6 +15,7 @@ import { clamp, sum } from '../../functions/common/numbers.ts';
 import { dailyBudget } from '../../functions/probing/budget.ts';
 import { DUE_INDEX, TTL_ATTRIBUTE } from '../../functions/store/layout.ts';
 import type { Config } from '../../functions/targets/fleet.ts';
+import { withAssumedLimit } from '../../functions/targets/limits.ts';
 import { loadConfig, requireChannels } from '../local/config-file.ts';
 import { Alarms } from './alarms.ts';
 import { grantAccess } from './grants.ts';
@@ -32,7 +33,7 @@ const TARGETS_FOR_EACH_WORKER = 250;
 
 /** Up to about 200 targets, the two queues leave room for the tick and Slack within a new account's limit of 10. */
 function concurrencyFor({ targets }: Config): Record<'probe' | 'work', number> {
-  const probesAMinute = sum(targets.map(dailyBudget)) / 1440;
+  const probesAMinute = sum(targets.map(withAssumedLimit).map(dailyBudget)) / 1440;
   return {
     probe: clamp(Math.ceil(probesAMinute / PROBES_A_MINUTE_FOR_EACH_LAMBDA), 4, 200),
     work: Math.max(3, Math.ceil(targets.length / TARGETS_FOR_EACH_WORKER)),
@@ -101,7 +102,11 @@ export class QuotaCanary extends Construct {
     // Slack cannot sign AWS requests. Each route checks a signature or a token of its own.
     const { url } = functions.http.lambda.addFunctionUrl({ authType: FunctionUrlAuthType.NONE });
     this.url = `https://${Fn.select(2, Fn.split('/', url))}`;
-    const deployment: Deployment = { table: this.table.tableName, url: this.url };
+    const deployment: Deployment = {
+      table: this.table.tableName,
+      url: this.url,
+      roleArn: functions.probe.role.roleArn,
+    };
     new StringParameter(this, 'Deployment', {
       parameterName: deploymentPath(config.stackName),
       stringValue: JSON.stringify(deployment),

@@ -10,7 +10,7 @@ export async function demo(): Promise<void> {
   const day = badDay(Date.now());
   print(
     wrapped(
-      'A bad day in virtual time: an RPM limit, a 503 spell, and a daily limit through its reset. The real jobs run on embedded DynamoDB and post through the real Slack client; Gemini and Slack are stand-ins, and nothing leaves this machine.',
+      'A bad day in virtual time: a runaway job that is warned of before it empties a daily quota, an RPM limit, a 503 spell, and the quota’s reset. The real jobs run on embedded DynamoDB and post through the real Slack client; Gemini, Google Cloud and Slack are stand-ins, and nothing leaves this machine.',
     ),
   );
   const database = await startDatabase();
@@ -34,7 +34,7 @@ export async function demo(): Promise<void> {
   }
   const alerts = world.slack.messages.filter(({ threadTs }) => !threadTs).length;
   print(
-    `\n${counted(day.faults.length, 'fault')}, ${counted(alerts, 'alert')}, ${counted(probes, 'probe')} of ${counted(day.config.targets.length, 'target')}.`,
+    `\n${counted(day.faults.length + world.traffic.spells(day.start, day.until).length, 'fault')}, ${counted(alerts, 'alert')}, ${counted(probes, 'probe')} of ${counted(day.config.targets.length, 'target')}.`,
   );
   print('To watch your own projects, write a config with "npx quota-canary init".');
 }

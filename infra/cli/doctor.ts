@@ -19,6 +19,9 @@ export async function doctor(options: Options & { deployed?: boolean; testAlert?
     passed('Config', `${counted(fleet.targets.length, 'target')}.`),
     examineFallbacks(fleet),
     examineGemini(fleet),
+    fleet.targets.some(({ cloudProject }) => cloudProject)
+      ? import('./doctor/google.ts').then(({ examineGoogle }) => examineGoogle(fleet))
+      : [],
     examineSlack(fleet, options.testAlert ?? false),
     options.deployed
       ? (await import('./doctor/stack.ts')).examineStack(fleet)

@@ -1,29 +1,32 @@
 import { existsSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { UsageError } from '../../functions/common/usage-error.ts';
-import { parseConfig } from '../../functions/config/parse.ts';
+import { MOST_CONFIG_BYTES, parseConfig } from '../../functions/config/parse.ts';
 import { baseUrl as baseUrlType } from '../../functions/config/values.ts';
 import { counted, listed } from '../../functions/slack/text.ts';
 import type { Config } from '../../functions/targets/fleet.ts';
 import { requestsPerDay } from '../../functions/targets/limits.ts';
 import { CONFIG_NAME, findConfig } from '../local/config-file.ts';
-import { writeText } from '../local/files.ts';
+import { readText, writeText } from '../local/files.ts';
 import { print, wrapped } from '../local/terminal.ts';
+import { withProjects } from './init/add-projects.ts';
 import type { Draft, InitOptions } from './init/draft.ts';
 import { fromFlags } from './init/flags.ts';
 import { keyFor, loadEnvironment, missingKey, projectsOf } from './setup.ts';
 
 const FEWEST_RPD_TO_WATCH = 100;
 
-async function draftFor(options: InitOptions, file: string): Promise<Draft> {
-  if (options.model || !process.stdin.isTTY) return fromFlags(options);
+async function draftFor(options: InitOptions, file: string, others: string[]): Promise<Draft> {
+  if (options.model || options.cloudProject || !process.stdin.isTTY) return fromFlags(options, others);
   return (await import('./init/questions.ts')).fromQuestions(options, file).catch((error: Error) => {
     throw error.name === 'ExitPromptError' ? new UsageError(`Stopped, and ${file} was not written.`) : error;
   });
 }
 
 async function nextSteps({ targets }: Config): Promise<string[]> {
-  const small = targets.filter((target) => requestsPerDay(target) < FEWEST_RPD_TO_WATCH).map(({ id }) => id);
+  const small = targets
+    .filter((target) => !target.cloudProject && requestsPerDay(target) < FEWEST_RPD_TO_WATCH)
+    .map(({ id }) => id);
   const lines =
     small.length > 0
       ? [
@@ -33,24 +36,53 @@ async function nextSteps({ targets }: Config): Promise<string[]> {
   for (const target of projectsOf(targets)) if (!(await keyFor(target))) lines.push(missingKey(target));
   return [
     ...lines,
+    ...(targets.some(({ cloudProject }) => cloudProject)
+      ? ['"quota-canary gcloud" prints the lines that let the monitor read from Google Cloud.']
+      : []),
     'Next: "quota-canary doctor" checks the set-up, "plan" shows what it will notice, and "run" starts it.',
   ];
 }
 
+function asYaml(value: object): string {
+  return stringify(value, { schema: 'failsafe' });
+}
+
+/** A lone project also takes GEMINI_API_KEY, and stops doing so when it gets company, which `nextSteps` then points out. */
+function extended(before: string, file: string, known: string[], { projects }: Draft): string {
+  const taken = Object.keys(projects).filter((name) => known.includes(name));
+  if (taken.length > 0)
+    throw new UsageError(
+      `${file} has the project ${listed(taken)} already. Add "cloudProject: ID" to it by hand, or choose another name with --project.`,
+    );
+  return withProjects(before, file, projects, asYaml);
+}
+
 export async function init(options: InitOptions): Promise<void> {
   const file = findConfig(options.config) ?? CONFIG_NAME;
-  if (existsSync(file) && !options.force)
-    throw new UsageError(`${file} exists already. Edit it, or add --force to replace it.`);
+  const before = existsSync(file) && !options.force ? readText(file, MOST_CONFIG_BYTES) : undefined;
+  if (before !== undefined && !options.cloudProject)
+    throw new UsageError(
+      `${file} exists already. Edit it, add a project to it with --cloud-project, or add --force to replace it.`,
+    );
+  const known = before === undefined ? [] : projectsOf(parseConfig(before, file).targets).map(({ project }) => project);
   // Checked first, since a key is about to be sent there.
   const { data: baseUrl, error } = baseUrlType.optional().safeParse(options.baseUrl);
   if (error) throw new UsageError(`--base-url ${error.issues[0]?.message}`);
   loadEnvironment(options);
-  const text = `# Every key is described in docs/config.md.\n${stringify(await draftFor({ ...options, baseUrl }, file), { schema: 'failsafe' })}`;
+  const draft = await draftFor({ ...options, baseUrl }, file, known);
+  const text =
+    before === undefined
+      ? `# Every key is described in docs/config.md.\n${asYaml(draft)}`
+      : extended(before, file, known, draft);
   const config = parseConfig(text, `(not written) ${file}`);
   writeText(file, text);
+  const done = before === undefined ? `Wrote ${file}` : `Added ${listed(Object.keys(draft.projects))} to ${file}`;
   print(
     wrapped(
-      [`Wrote ${file}, with ${counted(config.targets.length, 'target')}.`, ...(await nextSteps(config))].join('\n'),
+      [
+        `${done}, with ${counted(config.targets.length, 'target')}${before === undefined ? '' : ' in all'}.`,
+        ...(await nextSteps(config)),
+      ].join('\n'),
     ),
   );
 }

@@ -26,7 +26,7 @@ function fail(error: unknown): void {
 }
 
 const program = new Command('quota-canary')
-  .description('Which Gemini API limit you hit, when it will clear, and how to bring traffic back.')
+  .description('How much Gemini API quota is left; and when calls fail, which limit it is and when it will clear.')
   .version(createRequire(import.meta.url)('../../package.json').version)
   .option('-c, --config <file>', 'the config file (default: quota-canary.yaml)')
   .configureHelp({ showGlobalOptions: true })
@@ -84,7 +84,8 @@ withJson(command('simulate <file>', 'play a scenario in virtual time')).action(a
   (await import('./simulate.ts')).simulateFile(file, options),
 );
 
-command('init', 'write a config, from questions or from flags')
+command('init', 'write a config, or add a project to it, from questions or from flags')
+  .option('--cloud-project <id>', 'a Google Cloud project, whose models in use are watched; may be repeated', repeated)
   .option('--project <name>', 'a project; may be repeated', repeated)
   .option('--model <id[=rpd]>', 'a model of each project; may be repeated. With it, nothing is asked', repeated)
   .option('--rpd <n>', 'requests a day, for models that give none')
@@ -110,9 +111,27 @@ command('secrets', 'copy keys and tokens from the environment to SSM')
   .addOption(new Option('--prune', 'also delete the application tokens that are not set here').conflicts('dryRun'))
   .action(async (options) => (await import('./secrets.ts')).copySecrets(options));
 
+command('gcloud', 'print the gcloud lines that let the monitor read usage and limits from Google')
+  .option('--deployed', 'for the deployed stack, which signs in with no key')
+  .addOption(new Option('--role-arn <arn>', 'for this AWS role, without asking AWS').conflicts('deployed'))
+  .addOption(
+    new Option('--member <member>', 'for an identity that exists, as in serviceAccount:EMAIL').conflicts([
+      'deployed',
+      'roleArn',
+    ]),
+  )
+  .option('--host-project <id>', 'the project that holds the identity (default: the first cloudProject)')
+  .action(async (options) => (await import('./gcloud.ts')).gcloud(options));
+
 withJson(command('manifest', 'print the Slack app’s manifest, which is JSON'))
   .requiredOption('--url <url>', 'the monitor’s public https address')
   .action(async (options) => (await import('./manifest.ts')).manifest(options));
+
+reading(
+  withJson(
+    command('usage [name...]', 'show today’s use of each quota; with a number, whether that many more requests fit'),
+  ),
+).action(async (words, options) => (await import('./usage.ts')).usage(words.join(' '), options));
 
 reading(withJson(command('status [name...]', 'show which projects and models are failing, spending no quota'))).action(
   async (words, options) => (await import('./status.ts')).status(words.join(' '), options),

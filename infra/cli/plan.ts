@@ -1,10 +1,19 @@
 import { sum } from '../../functions/common/numbers.ts';
 import { SECOND } from '../../functions/common/time.ts';
-import { monthlyAwsCost, monthlyGeminiCost, monthlyUsage } from '../../functions/planning/cost.ts';
+import {
+  dollarsFor,
+  monthlyAwsCost,
+  monthlyBilled,
+  monthlyGeminiCost,
+  monthlyReads,
+  times,
+} from '../../functions/planning/cost.ts';
 import { PARTIAL_SHARE, plansFor, type TargetPlan } from '../../functions/planning/plan.ts';
 import { SMALLEST_CONFIRMING_BUDGET } from '../../functions/probing/budget.ts';
-import { duration, listed, number, percent } from '../../functions/slack/text.ts';
-import { print, printJson, wrapped } from '../local/terminal.ts';
+import { counted, duration, listed, number, percent } from '../../functions/slack/text.ts';
+import { Fleet } from '../../functions/targets/fleet.ts';
+import { withAssumedLimit } from '../../functions/targets/limits.ts';
+import { print, printJson, remark, wrapped } from '../local/terminal.ts';
 import { loadFleet, type Options } from './setup.ts';
 import { columns } from './table.ts';
 
@@ -51,12 +60,16 @@ function notes(plans: TargetPlan[]): string[] {
   };
   return [
     ...note(
-      ({ tooSmall, target }) => tooSmall && target.probe,
+      ({ tooSmall, target }) => tooSmall && target.probe && !target.cloudProject,
       'the quota is too small to watch by probes alone, and most outages will fall between two probes. Have the application report what it sees (docs/applications.md).',
     ),
     ...note(
       ({ budget }) => budget > 0 && budget < SMALLEST_CONFIRMING_BUDGET,
       'the budget cannot confirm a per-minute limit or a 503, so those show as "unconfirmed".',
+    ),
+    ...note(
+      ({ target }) => target.cloudProject !== null,
+      'Google’s figures also show a limit that is reached, within 8 minutes.',
     ),
     ...note(({ target }) => !target.probe, 'not probed. Only the key and the model’s name are checked.'),
     ...note(
@@ -66,15 +79,41 @@ function notes(plans: TargetPlan[]): string[] {
   ];
 }
 
-export function plan(options: Options): void {
-  const fleet = loadFleet(options);
+/** The fleet with the limits that the config leaves to Google. Where Google cannot say, one is assumed, and that is said. */
+async function withGoogleLimits({ config, targets }: Fleet): Promise<Fleet> {
+  const open = targets.filter((target) => withAssumedLimit(target) !== target);
+  const asked =
+    open.length > 0 ? await (await import('./ask-google.ts')).askGoogle(open, { zone: config.timezone }) : [];
+  const known = new Map(asked.flatMap(({ quotas }) => quotas).map(({ target }) => [target.id, target]));
+  const assumed = [...known.values()].filter(({ rpd }) => rpd === 'unknown').length;
+  if (assumed > 0)
+    remark(
+      `Google gave no daily limit for ${counted(assumed, 'target')}, so 10,000 is assumed. "quota-canary doctor" says why.`,
+    );
+  return new Fleet({ ...config, targets: targets.map((target) => withAssumedLimit(known.get(target.id) ?? target)) });
+}
+
+export async function plan(options: Options): Promise<void> {
+  const fleet = await withGoogleLimits(loadFleet(options));
   const plans = plansFor(fleet);
-  const items = Object.entries(monthlyAwsCost(monthlyUsage(fleet.targets))).toSorted(([, a], [, b]) => b - a);
+  const reads = monthlyReads(fleet.targets);
+  const [awsReads, google] = [cents(sum(Object.values(dollarsFor(reads.aws)))), cents(reads.googleDollars)];
+  const items = Object.entries(
+    monthlyAwsCost(
+      times([
+        [monthlyBilled(fleet.targets), 1],
+        [reads.aws, 1],
+      ]),
+    ),
+  ).toSorted(([, a], [, b]) => b - a);
   const aws = cents(sum(items.map(([, dollars]) => dollars)));
   const gemini = cents(monthlyGeminiCost(fleet.targets));
   if (options.json) {
     const awsItems = Object.fromEntries(items.map(([item, dollars]) => [item, cents(dollars)]));
-    printJson({ targets: plans.map(toJson), monthlyDollars: { aws, awsItems, gemini } });
+    printJson({
+      targets: plans.map(toJson),
+      monthlyDollars: { aws, awsItems, gemini, usageReads: { aws: awsReads, google } },
+    });
     return;
   }
   const head = ['Target', 'RPD', 'Probes a day', 'One every', 'Daily limit', 'Dead key', 'RPM limit', '503 spell'];
@@ -85,6 +124,11 @@ export function plan(options: Options): void {
     '',
     `AWS: $${aws.toFixed(2)} a month (${items.map(([item, dollars]) => `${item} $${dollars.toFixed(2)}`).join(', ')}), at us-east-1 prices with no free allowance.`,
     `Gemini: $${gemini.toFixed(2)} a month for text probes on a paid tier, and nothing on the free tier.`,
+    ...(reads.series > 0
+      ? [
+          `Reading usage: $${awsReads.toFixed(2)} of the AWS figure, and $${google.toFixed(2)} at Google for ${number(reads.series)} time series, of which a billing account’s first million are free. A project is read four times as often while it is near a limit.`,
+        ]
+      : []),
   ];
   print(`\n${wrapped(lines.join('\n'))}`);
 }

@@ -42,6 +42,8 @@ function lineFor(event: LogEvent): string | undefined {
       return `${event.target}: unconfirmed, since its budget is too small to follow that up`;
     case 'failure':
       return `Could not finish: ${event.what}: ${event.error}`;
+    case 'warning':
+      return `Posted a warning for ${listed(event.targets)} to ${event.channel}`;
     case 'alert':
     case 'resolved':
       return `Posted ${event.event === 'alert' ? 'an alert' : 'the recovery'} for ${listed(event.targets)} to ${event.channel}`;

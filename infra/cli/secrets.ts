@@ -1,9 +1,12 @@
 import { PutParameterCommand, type SSMClient } from '@aws-sdk/client-ssm';
-import { secretPath } from '../../functions/aws/parameters.ts';
+import { MOST_PARAMETER_BYTES } from '../../functions/aws/packs.ts';
+import { GOOGLE_CREDENTIALS, secretPath } from '../../functions/aws/parameters.ts';
 import { repack } from '../../functions/aws/repack.ts';
+import { parseJson } from '../../functions/common/json.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { counted, listed } from '../../functions/slack/text.ts';
 import { type Fleet, tokenName } from '../../functions/targets/fleet.ts';
+import { readLocalCredentials } from '../local/google.ts';
 import { print } from '../local/terminal.ts';
 import { onAws, ssmClient } from './account.ts';
 import { fromEnvironment, keyFor, loadFleet, type Options, projectsOf } from './setup.ts';
@@ -33,6 +36,23 @@ export function secretsOf({ config }: Fleet): Secret[] {
 }
 
 type SetSecret = Secret & { value: string | undefined };
+
+/** Only a file that was named is copied, never a person's own gcloud file, and none where the stack needs no key. */
+function googleCredentials({ config }: Fleet): SetSecret[] {
+  if (
+    config.federation ||
+    !config.targets.some(({ cloudProject }) => cloudProject) ||
+    !fromEnvironment(GOOGLE_CREDENTIALS)
+  )
+    return [];
+  const parsed = parseJson(readLocalCredentials() ?? '');
+  const value = JSON.stringify(parsed ?? null);
+  if (!parsed || Buffer.byteLength(value) > MOST_PARAMETER_BYTES)
+    throw new UsageError(`The file in ${GOOGLE_CREDENTIALS} is not JSON, or is over the 4 KB that SSM takes.`);
+  return [
+    { keyNames: [GOOGLE_CREDENTIALS], needed: false, path: secretPath(config.stackName, GOOGLE_CREDENTIALS), value },
+  ];
+}
 
 async function storeChanged(client: SSMClient, found: SetSecret[], stored: Map<string, unknown>): Promise<void> {
   const changed = found.filter(({ path, value }) => stored.get(path) !== value);
@@ -78,7 +98,7 @@ export async function copySecrets(options: Options & { dryRun?: boolean; prune?:
     secrets.filter(({ needed, value }) => needed && !value).map(({ keyNames }) => keyNames.join(' or ')),
     10,
   );
-  const found = secrets.filter(({ value }) => value);
+  const found = [...secrets, ...googleCredentials(fleet)].filter(({ value }) => value);
   // With no .env at hand, --prune would take every token for an old one.
   if (found.length === 0)
     throw new UsageError(`There is nothing to copy. Set ${unset}, in the environment or in .env.`);

@@ -1,16 +1,16 @@
-import { type StatusView, statusMessage } from '../../functions/commands/messages/status.ts';
+import { byUrgency, type StatusView, statusMessage } from '../../functions/commands/messages/status.ts';
 import { iso } from '../../functions/common/time.ts';
 import { readStatusView } from '../../functions/targets/status.io.ts';
-import { byCondition } from '../../functions/targets/status.ts';
 import { localZone, print, printJson, render } from '../local/terminal.ts';
 import { named } from './names.ts';
 import { loadFleet } from './setup.ts';
 import { reading, type SourceOptions } from './source.ts';
+import { usageJson } from './usage-json.ts';
 
 function toJson({ statuses }: StatusView): object[] {
   return statuses
-    .toSorted(byCondition)
-    .map(({ target, condition, cause, since, knownAt, recoveryAt, mute, probesLeft, budget }) => ({
+    .toSorted(byUrgency)
+    .map(({ target, condition, cause, since, knownAt, recoveryAt, mute, probesLeft, budget, usage }) => ({
       project: target.project,
       model: target.model,
       state: condition,
@@ -21,6 +21,7 @@ function toJson({ statuses }: StatusView): object[] {
       probesLeft,
       budget,
       mutedUntil: iso(mute?.until ?? null),
+      ...usageJson(target, usage),
     }));
 }
 

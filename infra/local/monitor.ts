@@ -10,6 +10,7 @@ import type { Chat } from '../../functions/slack/chat.ts';
 import { openStore } from '../../functions/store/store.ts';
 import type { Table } from '../../functions/store/table.ts';
 import type { Fleet } from '../../functions/targets/fleet.ts';
+import { localGoogle } from './google.ts';
 import type { Listening } from './listen.ts';
 import { serve } from './serve.ts';
 import { TimerQueue } from './timer-queue.ts';
@@ -54,6 +55,7 @@ export async function startMonitor({
     chat,
     aloneSince: now(),
     page: null,
+    google: localGoogle(),
     fetch,
     secret: async (name) => secret(name),
     now,

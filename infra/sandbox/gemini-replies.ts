@@ -9,16 +9,16 @@ export type Subject = Pick<Target, 'model' | 'rpd' | 'rpm' | 'tpm'>;
 
 const OVER_QUOTA = 'You exceeded your current quota, please check your plan and billing details.';
 
-function error(code: number, status: string, message: string, details?: object[]): Canned {
+export function googleError(code: number, status: string, message: string, details?: object[]): Canned {
   return { status: code, body: { error: { code, message, status, details } } };
 }
 
-function detail(type: string, fields: object): object {
+export function detail(type: string, fields: object): object {
   return { '@type': `type.googleapis.com/google.rpc.${type}`, ...fields };
 }
 
 function exhausted(message: string, details?: object[]): Canned {
-  return error(429, 'RESOURCE_EXHAUSTED', message, details);
+  return googleError(429, 'RESOURCE_EXHAUSTED', message, details);
 }
 
 function quotaFor(cause: Cause, { rpd, rpm, tpm }: Subject): [id: string, metric: string, limit: number] | undefined {
@@ -63,15 +63,17 @@ function otherRefusal(cause: Cause, model: string, key: string): Canned | undefi
     },
     spend_window: exhausted('You exceeded your spend-based rate limit.'),
     spend_cap: exhausted('Your project has exceeded its monthly spending cap.'),
-    billing: error(402, 'RESOURCE_EXHAUSTED', 'Your prepayment credits are depleted.'),
-    auth: error(400, 'INVALID_ARGUMENT', 'API key not valid.', [detail('ErrorInfo', { reason: 'API_KEY_INVALID' })]),
+    billing: googleError(402, 'RESOURCE_EXHAUSTED', 'Your prepayment credits are depleted.'),
+    auth: googleError(400, 'INVALID_ARGUMENT', 'API key not valid.', [
+      detail('ErrorInfo', { reason: 'API_KEY_INVALID' }),
+    ]),
     // Google really does echo the key here.
-    permission: error(403, 'PERMISSION_DENIED', `Consumer 'api_key:${key}' has been suspended.`),
-    region: error(400, 'FAILED_PRECONDITION', 'User location is not supported for the API use.'),
-    model_not_found: error(404, 'NOT_FOUND', `models/${model} is not found for API version v1beta.`),
-    bad_request: error(400, 'INVALID_ARGUMENT', 'Request contains an invalid argument.'),
-    overloaded: error(503, 'UNAVAILABLE', 'This model is currently experiencing high demand.'),
-    server_error: error(500, 'INTERNAL', 'An internal error has occurred.'),
+    permission: googleError(403, 'PERMISSION_DENIED', `Consumer 'api_key:${key}' has been suspended.`),
+    region: googleError(400, 'FAILED_PRECONDITION', 'User location is not supported for the API use.'),
+    model_not_found: googleError(404, 'NOT_FOUND', `models/${model} is not found for API version v1beta.`),
+    bad_request: googleError(400, 'INVALID_ARGUMENT', 'Request contains an invalid argument.'),
+    overloaded: googleError(503, 'UNAVAILABLE', 'This model is currently experiencing high demand.'),
+    server_error: googleError(500, 'INTERNAL', 'An internal error has occurred.'),
   };
   return refusals[cause];
 }

@@ -3,6 +3,7 @@ import { isSeenByMetadataCheck, type Outcome } from '../../functions/detection/c
 import type { Fleet } from '../../functions/targets/fleet.ts';
 import type { Fault, FaultInjector } from './fault-injector.ts';
 import { refusalFor, successFor } from './gemini-replies.ts';
+import type { QuotaMeter } from './quota-meter.ts';
 import type { StandIn } from './stand-in.ts';
 
 /** A request that could spend quota, and the cause that its reply shows. */
@@ -33,6 +34,7 @@ export function geminiStandIn(
   injector: FaultInjector,
   now: () => number,
   onSpent: (spent: Spent) => void,
+  meters = new Map<string, QuotaMeter>(),
 ): StandIn {
   let served = 0;
   return (url, { method, headers, body }) => {
@@ -56,8 +58,10 @@ export function geminiStandIn(
     }
     if (!target) return refusalFor({ cause: 'model_not_found' }, subject, key, at);
     const isMetadataCheck = method === 'GET';
-    const met = isMetadataCheck ? injector.faultAt(target, at, stopsMetadataChecks) : injector.meet(target, at);
-    const refusal = met && refusalFor(met, target, key, at);
+    const meter = meters.get(target.id);
+    const injected = isMetadataCheck ? injector.faultAt(target, at, stopsMetadataChecks) : injector.meet(target, at);
+    const met = meter && !isMetadataCheck ? meter.probe(at, injected) : injected;
+    const refusal = met && refusalFor(met, { ...target, ...meter?.limits }, key, at);
     if (!isMetadataCheck)
       onSpent({
         at,

@@ -1,13 +1,15 @@
 import * as z from 'zod';
-import { sum } from '../../functions/common/numbers.ts';
+import { mean, sum } from '../../functions/common/numbers.ts';
+import { HOUR, MINUTE, overlapMs } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { parseYaml } from '../../functions/config/document.ts';
 import { checkConfig, refuse } from '../../functions/config/parse.ts';
 import { mapping } from '../../functions/config/schema.ts';
-import { flag, label, model, oneOf, typed } from '../../functions/config/values.ts';
+import { dailyLimit, flag, label, model, oneOf, rateLimit, typed } from '../../functions/config/values.ts';
 import { CAUSES } from '../../functions/detection/causes.ts';
 import { dailyBudget } from '../../functions/probing/budget.ts';
 import { hits } from './fault-injector.ts';
+import { HISTORY_MS } from './quota-meter.ts';
 import type { Setting } from './world.ts';
 
 export interface Scenario extends Setting {
@@ -18,6 +20,8 @@ const MOST_HOURS = 24 * 100;
 const MOST_FAULTS = 10_000;
 /** A few minutes' work, and under a gigabyte. */
 const MOST_REQUESTS = 1_000_000;
+const MOST_A_MINUTE = 1_000_000;
+const MOST_TRAFFIC = 50_000_000;
 const METADATA_CHECKS_A_DAY = 100;
 
 function between(least: number, most: number): z.ZodType<number> {
@@ -55,12 +59,32 @@ const fault = mapping({
     path: ['forMinutes'],
   });
 
+const rate = between(0, MOST_A_MINUTE);
+const flow = mapping({
+  project: label,
+  model,
+  from: time,
+  until: time,
+  perMinute: z.preprocess((value) => [value].flat(), z.array(rate).min(1, { error: 'must hold a number' })),
+  stepMinutes: between(1, MOST_HOURS * 60)
+    .refine(Number.isInteger, { error: 'must be a whole number' })
+    .optional(),
+  inputTokens: between(0, 1e8).optional(),
+  key: label.optional(),
+  reported: flag.optional(),
+}).refine(({ from, until }) => from < until, { error: 'must be after "from"', path: ['until'] });
+
+const trueLimits = mapping({ rpd: dailyLimit.optional(), rpm: rateLimit.optional(), tpm: rateLimit.optional() });
+
 const schema = mapping({
   start: time,
   hours: between(0, MOST_HOURS),
   seed: between(0, Number.MAX_SAFE_INTEGER).optional(),
   noise: mapping({ overloaded: between(0, 1).optional(), rpm: between(0, 1).optional() }).optional(),
   config: z.unknown().optional(),
+  traffic: z.array(flow, { error: 'must be a list' }).max(MOST_FAULTS, { error: 'may hold at most 10,000' }).optional(),
+  limits: z.record(z.string(), trueLimits, { error: 'must give limits by project/model' }).optional(),
+  google: mapping({ countsRefusals: flag.optional(), writesExceeded: flag.optional() }).optional(),
   faults: z.array(fault, { error: 'must be a list' }).max(MOST_FAULTS, { error: 'may hold at most 10,000' }).optional(),
 });
 
@@ -74,16 +98,43 @@ export function parseScenario(text: string, file: string): Scenario {
       error.issues.map(({ path, message }) => ({ line: yaml.lineOf(path), path, message })),
     );
   const config = checkConfig(yaml, file, ['config']);
-  const { start, hours, seed = 1, noise, faults = [] } = data;
-  const stray = faults.findIndex((one) => !config.targets.some((target) => hits(one, target)));
-  const path = ['faults', stray];
-  if (stray >= 0)
-    refuse(file, [
-      { line: yaml.lineOf(path), path, message: 'names a project or model that the config does not have' },
-    ]);
-  const requests =
-    (sum(config.targets.map((target) => Math.max(METADATA_CHECKS_A_DAY, dailyBudget(target)))) * hours) / 24;
-  if (requests > MOST_REQUESTS)
+  const { start, hours, seed = 1, noise, faults = [], limits = {}, google: quirks } = data;
+  const traffic = (data.traffic ?? []).map((one) => ({
+    stepMinutes: 1,
+    inputTokens: 0,
+    key: 'default',
+    reported: false,
+    ...one,
+  }));
+  const ids = new Set(config.targets.map(({ id }) => id));
+  const strays = [
+    ...faults.flatMap((one, index) => (config.targets.some((target) => hits(one, target)) ? [] : [['faults', index]])),
+    ...traffic.flatMap((one, index) => (ids.has(`${one.project}/${one.model}`) ? [] : [['traffic', index]])),
+    ...Object.keys(limits).flatMap((id) => (ids.has(id) ? [] : [['limits', id]])),
+  ];
+  const message = 'names a project or model that the config does not have';
+  if (strays.length > 0)
+    refuse(
+      file,
+      strays.slice(0, 10).map((path) => ({ line: yaml.lineOf(path), path, message })),
+    );
+  const budgets = config.targets.map((target) =>
+    dailyBudget({ ...target, ...(target.cloudProject && limits[target.id]) }),
+  );
+  if ((sum(budgets.map((budget) => Math.max(METADATA_CHECKS_A_DAY, budget))) * hours) / 24 > MOST_REQUESTS)
     throw new UsageError(`${file} would take over a million requests to play. Use fewer hours or targets.`);
-  return { config, start, hours, seed, faults, noise: { overloaded: noise?.overloaded ?? 0, rpm: noise?.rpm ?? 0 } };
+  const played = { from: start - HISTORY_MS, until: start + hours * HOUR };
+  if (sum(traffic.map((one) => (mean(one.perMinute) * overlapMs(one, played)) / MINUTE)) > MOST_TRAFFIC)
+    throw new UsageError(`The traffic of ${file} has over 50 million requests. Use fewer hours or a lower perMinute.`);
+  return {
+    config,
+    start,
+    hours,
+    seed,
+    faults,
+    traffic,
+    limits,
+    quirks,
+    noise: { overloaded: noise?.overloaded ?? 0, rpm: noise?.rpm ?? 0 },
+  };
 }

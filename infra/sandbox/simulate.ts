@@ -7,6 +7,7 @@ export type Moment = { at: number } & (
   | { type: 'probe'; targets: string[]; cause: Outcome }
   | { type: 'alert' | 'update'; targets: string[]; cause: Cause; recoveryAt: number | null }
   | { type: 'resolved'; targets: string[] }
+  | { type: 'warning'; targets: string[]; runsOutAt: number | null }
   | { type: 'report'; report: object }
   | { type: 'unconfirmed'; targets: string[]; cause: Cause }
 );
@@ -23,6 +24,8 @@ function momentOf(event: WorldEvent): Moment | undefined {
       return { at, type: event.event, targets: event.targets, cause: event.cause, recoveryAt: event.recoveryAt };
     case 'resolved':
       return { at, type: 'resolved', targets: event.targets };
+    case 'warning':
+      return { at, type: 'warning', targets: event.targets, runsOutAt: event.runsOutAt };
     case 'report':
       return { at, type: 'report', report: event.report };
     default:
@@ -31,8 +34,7 @@ function momentOf(event: WorldEvent): Moment | undefined {
 }
 
 /** Plays a scenario through the real jobs, and gives what happened in time order. */
-export async function simulate(scenario: Scenario): Promise<Moment[]> {
-  const world = new World(scenario);
+export async function simulate(scenario: Scenario, world = new World(scenario)): Promise<Moment[]> {
   const moments: Moment[] = [];
   world.onEvent = (event) => {
     const moment = momentOf(event);

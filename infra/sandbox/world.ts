@@ -1,4 +1,6 @@
+import { chunks, groupBy } from '../../functions/common/lists.ts';
 import { MINUTE, SECOND } from '../../functions/common/time.ts';
+import { createApp } from '../../functions/http/app.ts';
 import type { Queued } from '../../functions/jobs/job.ts';
 import { runJob } from '../../functions/jobs/run-job.ts';
 import type { LogEvent, Page, Runtime } from '../../functions/jobs/runtime.ts';
@@ -11,11 +13,14 @@ import { type Config, Fleet, NO_CHANNEL, tokenName } from '../../functions/targe
 import { VirtualClock } from './clock.ts';
 import { type Fault, FaultInjector, type Noise } from './fault-injector.ts';
 import { geminiStandIn, type Spent, sandboxKey } from './gemini.ts';
+import { GOOGLE_TOKEN } from './google-cloud.ts';
 import { MemoryTable } from './memory-table.ts';
 import { SLACK_TOKEN, SlackStandIn } from './slack.ts';
 import { asFetch, type StandIn } from './stand-in.ts';
+import type { TrafficSetting } from './traffic.ts';
+import { Traffic } from './traffic.ts';
 
-export interface Setting {
+export interface Setting extends TrafficSetting {
   config: Config;
   start: number;
   faults: Fault[];
@@ -27,6 +32,8 @@ export type WorldEvent = (LogEvent & { at: number }) | (Spent & { event: 'probe'
 
 export const SIGNING_SECRET = 'sandbox-signing-secret';
 const SANDBOX_CHANNEL = 'C0SANDBOX';
+const GOOGLE_CLOUD = 'https://google-cloud.invalid';
+const REPORT_EVERY_MS = 30 * SECOND;
 
 export function sandboxToken(project: string): string {
   return `sandbox-token-${encodeURIComponent(project)}`;
@@ -44,14 +51,17 @@ function sandboxed(config: Config): Config {
   return { ...config, targets, channel: hasMain ? channelOf(config.channel) : NO_CHANNEL };
 }
 
-/** The real jobs, on a virtual clock, between stand-ins for Gemini and Slack. Nothing leaves the process. */
+/** The real jobs, on a virtual clock, between stand-ins for Gemini, Google Cloud and Slack. Nothing leaves the process. */
 export class World {
   readonly clock: VirtualClock;
   readonly injector: FaultInjector;
+  readonly traffic: Traffic;
   readonly slack: SlackStandIn;
   readonly secrets = new Map([['SLACK_SIGNING_SECRET', SIGNING_SECRET]]);
   readonly pages: Page[] = [];
   readonly runtime: Runtime;
+  /** The monitor's routes. */
+  readonly app: ReturnType<typeof createApp>;
   gemini: StandIn;
   onEvent: (event: WorldEvent) => void = () => undefined;
 
@@ -59,9 +69,11 @@ export class World {
     this.clock = new VirtualClock(setting.start);
     const { now } = this.clock;
     this.injector = new FaultInjector(setting.faults, setting.noise, setting.seed);
+    this.traffic = new Traffic(setting.config.targets, setting, this.injector, now);
     this.slack = new SlackStandIn(now);
     const network = asFetch((url, request) => {
       if (url === this.runtime.fleet.config.heartbeatUrl) return { status: 200, body: {} };
+      if (url.startsWith(GOOGLE_CLOUD)) return this.traffic.google.handle(url, request);
       return /^https:\/\/(hooks\.)?slack\.com\//.test(url)
         ? this.slack.handle(url, request)
         : this.gemini(url, request);
@@ -81,12 +93,22 @@ export class World {
       }),
       page: async (page) => void this.pages.push(page),
       fetch: network,
+      google: { origin: GOOGLE_CLOUD, headers: async () => ({ authorization: `Bearer ${GOOGLE_TOKEN}` }) },
       secret: async (name) => this.secrets.get(name),
       now,
       log: (event) => this.onEvent({ ...event, at: now() }),
     };
     this.gemini = this.#geminiFor(this.runtime.fleet);
-    this.#tickFrom(setting.start);
+    const { runtime } = this;
+    this.app = createApp({
+      ...runtime,
+      fleet: () => runtime.fleet,
+      store: async () => runtime.store,
+      slackApiUrl: undefined,
+    });
+    this.#every(MINUTE, setting.start, () => this.tick());
+    if (setting.traffic?.some(({ reported }) => reported))
+      this.#every(REPORT_EVERY_MS, setting.start, () => this.#report());
   }
 
   /** Deploys another config. */
@@ -116,13 +138,27 @@ export class World {
   }
 
   #geminiFor(fleet: Fleet): StandIn {
-    return geminiStandIn(fleet, this.injector, this.clock.now, (spent) => this.onEvent({ event: 'probe', ...spent }));
+    return geminiStandIn(
+      fleet,
+      this.injector,
+      this.clock.now,
+      (spent) => this.onEvent({ event: 'probe', ...spent }),
+      this.traffic.meters,
+    );
   }
 
-  #tickFrom(at: number): void {
+  async #report(): Promise<void> {
+    for (const [project, reports] of groupBy(this.traffic.takeReports(this.clock.now()), (report) => report.project)) {
+      const headers = { authorization: `Bearer ${sandboxToken(project)}` };
+      for (const some of chunks(reports, 100))
+        await this.app.request('/v1/observations', { method: 'POST', headers, body: JSON.stringify(some) });
+    }
+  }
+
+  #every(intervalMs: number, at: number, run: () => Promise<void>): void {
     this.clock.at(at, () => {
-      this.#tickFrom(at + MINUTE);
-      return this.tick();
+      this.#every(intervalMs, at + intervalMs, run);
+      return run();
     });
   }
 }

@@ -127,7 +127,8 @@ async function compare(title, scenarios, goalsOf) {
 export async function alerts({ weeks, seed, files, shape: only }) {
   for (const file of files) {
     const scenario = parseScenario(readFileSync(file, 'utf8'), file);
-    await compare(file, [scenario], scenario.faults.some(isUneven) ? unevenGoals : steadyGoals);
+    if (scenario.faults.length > 0)
+      await compare(file, [scenario], scenario.faults.some(isUneven) ? unevenGoals : steadyGoals);
   }
   if (weeks === 0) return;
   const chosen = (shapes) => Object.entries(shapes).filter(([name]) => name.includes(only ?? ''));

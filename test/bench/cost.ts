@@ -1,5 +1,5 @@
 import { sum } from '../../functions/common/numbers.ts';
-import { monthlyAwsCost, monthlyUsage } from '../../functions/planning/cost.ts';
+import { monthlyAwsCost, monthlyBilled } from '../../functions/planning/cost.ts';
 import { countedMonth } from '../support/meter.ts';
 import { configOf, FLASH, LITE, manyProjects, PAID } from '../support/story.ts';
 import { goal, show } from './show.ts';
@@ -9,7 +9,7 @@ const SYNTHETICS_DOLLARS = 0.0012 * 43_200;
 export async function cost() {
   const projects = manyProjects(10, { [FLASH]: PAID, [LITE]: PAID });
   const counted = monthlyAwsCost(await countedMonth(projects));
-  const planned = monthlyAwsCost(monthlyUsage(configOf(projects).targets));
+  const planned = monthlyAwsCost(monthlyBilled(configOf(projects).targets));
   const row = (name, items) => [
     name,
     ...[...Object.values(items), sum(Object.values(items))].map((dollars) => dollars.toFixed(2)),

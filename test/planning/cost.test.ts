@@ -1,17 +1,17 @@
 import { expect, it } from 'vitest';
 import { sum } from '../../functions/common/numbers.ts';
-import { monthlyAwsCost, monthlyUsage } from '../../functions/planning/cost.ts';
+import { monthlyAwsCost, monthlyBilled } from '../../functions/planning/cost.ts';
 import { countedMonth } from '../support/meter.ts';
 import { configOf, FLASH, FREE, manyProjects, PAID } from '../support/story.ts';
 
 it.each([PAID, FREE])('the cost model is within 15% of what the jobs are counted to do, at %j', async (limits) => {
   const projects = manyProjects(5, { [FLASH]: limits });
   const counted = await countedMonth(projects);
-  const modelled = monthlyUsage(configOf(projects).targets);
+  const modelled = monthlyBilled(configOf(projects).targets);
   const off = Object.keys(counted).filter((key) => Math.abs(modelled[key] / counted[key] - 1) > 0.15);
   expect(off.map((key) => [key, modelled[key], counted[key]])).toEqual([]);
 });
 
 it('20 targets at 10,000 requests a day cost under $3 a month', () => {
-  expect(sum(Object.values(monthlyAwsCost(monthlyUsage(configOf(manyProjects(20)).targets))))).toBeLessThan(3);
+  expect(sum(Object.values(monthlyAwsCost(monthlyBilled(configOf(manyProjects(20)).targets))))).toBeLessThan(3);
 });

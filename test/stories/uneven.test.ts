@@ -97,7 +97,7 @@ describe('a fault that comes and goes', () => {
     [
       '503s behind a per-minute limit',
       [during('overloaded', '11:00', '19:00', { share: 0.4 }), during('rpm', '12:00', '18:00')],
-      5,
+      8,
     ],
   ])('takes few messages in eight hours: %s', async (_, faults, most) => {
     const story = await new Story({ faults }).until('26:00');

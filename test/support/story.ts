@@ -1,5 +1,4 @@
 import { parseConfig } from '../../functions/config/parse.ts';
-import { createApp } from '../../functions/http/app.ts';
 import { sign } from '../../functions/http/signature.ts';
 import { paragraphsOf } from '../../functions/slack/blocks.ts';
 import { plain } from '../../infra/local/terminal.ts';
@@ -30,6 +29,11 @@ export function manyProjects(count, models = { [FLASH]: PAID }) {
   return Object.fromEntries(Array.from({ length: count }, (_, index) => [`team-${index}`, { models }]));
 }
 
+export function flowOf({ from, until, perMinute, ...rest }) {
+  const flow = { project: 'shop', model: FLASH, stepMinutes: 1, inputTokens: 1000, key: 'web', reported: false };
+  return { ...flow, ...rest, from: at(from), until: at(until), perMinute: [perMinute].flat() };
+}
+
 /** A message as a reader in UTC sees it. */
 export function words(message) {
   return plain(paragraphsOf(message).join('\n'), 'UTC').replace(/\p{Cc}\[\d+m/gu, '');
@@ -57,6 +61,9 @@ export class Story extends World {
     noise = { overloaded: 0, rpm: 0 },
     seed = 1,
     table,
+    traffic = [],
+    limits,
+    quirks,
   } = {}) {
     const timed = faults.map((fault) => ({
       ...fault,
@@ -64,15 +71,20 @@ export class Story extends World {
       until: at(fault.until),
       hintAt: fault.hintAt && at(fault.hintAt),
     }));
-    super({ config: configOf(projects, config), start: at(start), faults: timed, noise, seed }, table);
+    super(
+      {
+        config: configOf(projects, config),
+        start: at(start),
+        faults: timed,
+        noise,
+        seed,
+        traffic: traffic.map(flowOf),
+        limits,
+        quirks,
+      },
+      table,
+    );
     this.onEvent = (event) => this.events.push(event);
-    const { runtime } = this;
-    this.app = createApp({
-      ...runtime,
-      fleet: () => runtime.fleet,
-      store: async () => runtime.store,
-      slackApiUrl: undefined,
-    });
   }
 
   async until(time) {

@@ -4,7 +4,11 @@ import { code, counted, listed } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
 
 const COMMANDS = [
-  ['status [NAME]', 'where each target stands, trouble first. Spends no quota'],
+  ['status [NAME]', 'how much quota each target has used, and where it stands. Spends no quota'],
+  [
+    'usage [NAME] [REQUESTS]',
+    'today’s use, its forecast and its users; with a number, whether that many more fit today',
+  ],
   ['check [PROJECT] [MODEL]', 'probe now'],
   ['explain ERROR', 'what a pasted error means, and what to do'],
   ['ramp TARGET [INPUT TOKENS]', 'how fast to bring traffic back'],

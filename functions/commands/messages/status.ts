@@ -5,11 +5,15 @@ import { planRamp, stepAt } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
 import { causeName } from '../../notifications/messages/diagnosis.ts';
 import { stepRate } from '../../notifications/messages/ramp.ts';
+import { briefForecast, usageBar } from '../../notifications/messages/usage.ts';
 import type { Mute } from '../../notifications/outbox.ts';
 import { canConfirm } from '../../probing/budget.ts';
 import { context, type Message, section, sentences } from '../../slack/blocks.ts';
 import { code, counted, duration, mention, number, percent, when } from '../../slack/text.ts';
 import { byCondition, type Condition, STALE_TICK_MS, type TargetStatus } from '../../targets/status.ts';
+import type { Usage } from '../../usage/usage.ts';
+import { isSpent, runsOutAt } from '../../usage/usage.ts';
+import { byRisk } from './usage.ts';
 
 const ICONS: Record<Condition, string> = {
   failing: '🔴',
@@ -58,21 +62,35 @@ function stateOf(status: TargetStatus, zone: string, now: number): string {
   }
 }
 
-export function statusLine(status: TargetStatus, zone: string, now: number): string {
-  const { target, condition, probesLeft, budget } = status;
-  const left = target.probe && `· ${number(probesLeft)}/${number(budget)} probes left`;
+/** No fault is known, but the day's quota is gone or is expected to be. */
+function isAtRisk({ cause, usage }: TargetStatus & { usage?: Usage | null }): boolean {
+  return cause === null && Boolean(usage && (isSpent(usage) || runsOutAt(usage)));
+}
+
+/** Faults first, then the quotas that are most at risk. */
+export function byUrgency(a: StatusView['statuses'][number], b: StatusView['statuses'][number]): number {
+  return (
+    (a.cause === null && b.cause === null && Number(isAtRisk(b)) - Number(isAtRisk(a))) ||
+    byCondition(a, b) ||
+    byRisk(a, b)
+  );
+}
+
+export function statusLine(status: TargetStatus & { usage?: Usage | null }, zone: string, now: number): string {
+  const { target, condition, usage } = status;
+  const quota = usage ? [usageBar(usage), briefForecast(usage, zone, now)].filter(Boolean) : [];
+  const icon = isAtRisk(status) ? ICONS.ramping : ICONS[condition];
   const elsewhere = status.failsElsewhere && '· *this model is failing in other projects*';
   return sentences(
-    elsewhere ? ICONS.unconfirmed : ICONS[condition],
+    elsewhere ? ICONS.unconfirmed : icon,
     code(target.id),
-    stateOf(status, zone, now),
+    [...quota, stateOf(status, zone, now)].join(' · '),
     elsewhere,
-    left,
   );
 }
 
 export interface StatusView {
-  statuses: (TargetStatus & { mute: Mute | undefined })[];
+  statuses: (TargetStatus & { mute: Mute | undefined; usage: Usage | null })[];
   lastTickAt: number | null;
   unsentProbes: number;
   undelivered: number;
@@ -88,6 +106,22 @@ function countsOf(statuses: TargetStatus[]): string {
     .join(', ');
 }
 
+function footnotes(statuses: StatusView['statuses'], zone: string): (string | false)[] {
+  const [only] = statuses.length === 1 ? statuses : [];
+  const times = statuses.flatMap(({ usage }) => (usage?.source === 'google' && usage.forecast ? usage.asOf : []));
+  const unknown = statuses.filter(({ usage }) => !usage).length;
+  const spent = statuses.filter(({ target, probesLeft }) => probesLeft === 0 && canConfirm(target)).length;
+  return [
+    times.length > 0 && `Usage is from Google’s figures up to ${when(Math.min(...times), zone, '{time}')}.`,
+    statuses.some(({ usage }) => usage?.source === 'applications') && '“At least” is what applications have reported.',
+    unknown > 0 &&
+      `Today’s usage is unknown${only ? '' : ` for ${counted(unknown, 'target')}`}; \`/quota usage\` says why.`,
+    only
+      ? only.target.probe && `${number(only.probesLeft)}/${number(only.budget)} probes left today.`
+      : spent > 0 && `Today’s probes are spent for ${counted(spent, 'target')}.`,
+  ];
+}
+
 export function statusMessage({
   statuses,
   lastTickAt,
@@ -97,8 +131,12 @@ export function statusMessage({
   now,
   mostLines,
 }: StatusView): Message {
-  const sorted = statuses.toSorted(byCondition);
-  const headline = `${counted(sorted.length, 'target')}: ${countsOf(sorted)}.`;
+  const sorted = statuses.toSorted(byUrgency);
+  const atRisk = sorted.filter(isAtRisk).length;
+  const headline = sentences(
+    `${counted(sorted.length, 'target')}: ${countsOf(sorted)}.`,
+    atRisk > 0 && `${number(atRisk)} ${atRisk === 1 ? 'is' : 'are'} running out of quota.`,
+  );
   const stalled =
     lastTickAt === null
       ? 'The monitor has not run yet.'
@@ -124,7 +162,10 @@ export function statusMessage({
           `⚠️ ${counted(undelivered, 'message')} could not be delivered. \`quota-canary doctor\` checks each channel.`,
       ),
       ...section(...lines),
-      ...context(rest.length > 0 && `Not shown: ${countsOf(rest)}. Narrow it with \`/quota status NAME\`.`),
+      ...context(
+        rest.length > 0 && `Not shown: ${countsOf(rest)}. Narrow it with \`/quota status NAME\`.`,
+        ...footnotes(sorted, zone),
+      ),
     ],
   };
 }

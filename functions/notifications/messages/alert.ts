@@ -1,16 +1,31 @@
 import { familyOf, isAboutCaller, needsPerson } from '../../detection/causes.ts';
 import { isBlindness } from '../../detection/diagnosis.ts';
+import { isFromMonitor } from '../../detection/observation.ts';
 import { holdUntil } from '../../incidents/damping.ts';
 import { failingSince, type Incident, lastSpan, latestTargetsOf, totalMs } from '../../incidents/incident.ts';
 import { hasRamp, planRamp, type Ramp, STEP_SHARES, stepAt, stepEndsAt } from '../../incidents/ramp.ts';
 import { isMissingKey } from '../../providers/replies/classify.ts';
 import { type Block, bullets, buttons, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
-import { ago, capitalised, code, counted, duration, inert, listed, mention, number, when } from '../../slack/text.ts';
+import {
+  ago,
+  capitalised,
+  code,
+  counted,
+  duration,
+  inert,
+  listed,
+  mention,
+  number,
+  percent,
+  when,
+} from '../../slack/text.ts';
 import { isLimitKind } from '../../targets/limits.ts';
+import { isSpent } from '../../usage/usage.ts';
 import { WORDING } from './causes.ts';
 import { adviceFor, causeName, limitLine, outlook, quotedReply, titleOf } from './diagnosis.ts';
 import { dailyNote, pacingNote, rampPlan, stepRate, stepsOf } from './ramp.ts';
 import { type IncidentView, patternLine, REASONS, reachLine, subjectOf } from './subject.ts';
+import { peakLine, sourceLine, usedLine, usersLines } from './usage.ts';
 
 /** A fault that kept returning is told from its first start. */
 function beganAt(incident: Incident): number {
@@ -52,17 +67,22 @@ export function expectation(view: IncidentView): string {
 }
 
 export function basisLine({ incident, fleet }: IncidentView): string | undefined {
-  const { inference, basis, cause, reply } = incident.diagnosis;
+  const { inference, basis, cause, reply, usedShare } = incident.diagnosis;
+  if (usedShare !== undefined && inference === 'below_limits')
+    return `*Inferred:* by Google’s figures you are at ${percent(Math.max(0.01, usedShare))} or less of every limit, so ${REASONS[inference]}.`;
+  if (reply.source === 'cloudMonitoring' && basis === 'inferred')
+    return `*Inferred:* traffic reached the limit of ${number(reply.limit ?? 0)} ${WORDING[cause].unit}, but Google’s figures do not say how many requests were refused.`;
   if (inference) return `*${basis === 'inferred' ? 'Inferred' : 'Not confirmed'}:* ${REASONS[inference]}.`;
   if (basis === 'inferred')
     return '*Inferred:* the reply does not say which limit was hit, but asks for a wait of hours, as only a daily one does.';
   const limit = limitLine(incident.diagnosis);
   const configured = isLimitKind(cause) ? fleet.target(reply.target)?.[cause] : null;
   const differs = typeof configured === 'number' && reply.limit !== null && reply.limit !== configured;
-  const isInUse = differs && (reply.limit ?? 0) < configured && reply.source !== 'application';
+  const isInUse =
+    differs && (reply.source === 'cloudMonitoring' || ((reply.limit ?? 0) < configured && isFromMonitor(reply)));
   const correction =
     differs &&
-    `The config says ${number(configured)}; ${isInUse ? 'the lower figure is in use until you correct it' : 'correct it if this is the project’s limit'}.`;
+    `The config says ${number(configured)}; ${isInUse ? `${(reply.limit ?? 0) < configured ? 'the lower' : 'Google’s'} figure is in use until you correct it` : 'correct it if this is the project’s limit'}.`;
   return limit && sentences(`*Limit:* ${limit}`, correction);
 }
 
@@ -97,6 +117,7 @@ function footer({ incident, audience, delivery, fleet }: IncidentView): Block[] 
     probe: 'A probe',
     metadataCheck: 'A check that spends no quota',
     application: 'An application',
+    cloudMonitoring: 'Google Cloud Monitoring',
   }[reply.source];
   const earlier = spans
     .slice(0, -1)
@@ -111,6 +132,17 @@ function footer({ incident, audience, delivery, fleet }: IncidentView): Block[] 
         `Muted by ${mention(mute.by)} until ${when(mute.until, zone)}${mute.reason ? `: ${code(mute.reason)}` : '.'}`,
     ),
   ];
+}
+
+function usageBlocks({ quotas, fleet, now }: IncidentView): Block[] {
+  const zone = fleet.config.timezone;
+  return quotas.flatMap((quota) => {
+    const { usage } = quota;
+    if (!usage || usage.requests === 0) return [];
+    // Once the quota is gone the figures stand still, and their time would only cause edits.
+    const source = !(isSpent(usage) && usage.source === 'google') && sourceLine(quota, zone, now);
+    return [...section(`*Usage:* ${usedLine(usage)}`, peakLine(quota), ...usersLines(quota, zone)), ...context(source)];
+  });
 }
 
 function failing(view: IncidentView): Message {
@@ -145,6 +177,7 @@ function failing(view: IncidentView): Message {
         `*Expected back:* ${expectation(view)}`,
         basisLine(view),
       ),
+      ...usageBlocks(view),
       ...section('*What to do*', ...bullets(adviceFor(diagnosis)), callerNote(view), ...fallbackLines(view)),
       ...(hasRamp(cause)
         ? section(
@@ -248,6 +281,7 @@ function holding(view: IncidentView, clearedAt: number): Message {
         patternLine(incident),
         basisLine(view),
       ),
+      ...section('*What to do*', ...bullets(adviceFor(incident.diagnosis))),
       ...(stepAt(clearedAt, now) === undefined ? [] : rampProgress(view, clearedAt)),
       ...footer(view),
     ],

@@ -16,6 +16,7 @@ export function titleOf({ cause, inference, basis, reply }: Explained): string {
   if (cause === 'unreachable') return 'The monitor cannot see Gemini';
   if (isMissingKey(reply)) return 'The monitor has no API key';
   if (cause === 'server_error' && reply.status === null) return 'Model timing out';
+  if (inference === 'below_limits') return 'Refused with 429, but not for your quota';
   if (inference === 'fresh_minutes') return 'Refused with 429, possibly the daily quota';
   return sentences(WORDING[cause].title, basis === 'inferred' && '(inferred)');
 }
@@ -37,7 +38,8 @@ function dailyOutlook(provider: Provider, { expected, missed }: Resets, zone: st
 }
 
 /** When it should clear. */
-export function outlook({ cause, reply, resets }: Explained, zone: string): string {
+export function outlook({ cause, reply, resets, inference }: Explained, zone: string): string {
+  if (inference === 'below_limits') return 'Google gives no time.';
   const provider = providerOf(reply);
   if (cause === 'unknown_429' && resets) return `If it is the daily quota: ${dailyOutlook(provider, resets, zone)}`;
   if (cause === 'spend_cap')
@@ -79,7 +81,9 @@ export function limitLine({ cause, basis, reply }: Explained): string | undefine
 export function adviceFor(explained: Explained): string[] {
   if (isMissingKey(explained.reply))
     return ['Put the project’s key in `.env`. Then restart `quota-canary run` or, on AWS, run `quota-canary secrets`.'];
-  return providerOf(explained.reply).advice(explained);
+  return providerOf(explained.reply).advice(
+    explained.inference === 'below_limits' ? { ...explained, cause: 'overloaded' } : explained,
+  );
 }
 
 /** A quota's name says all that its message does, without the retry hint that misleads on a daily limit. */

@@ -20,6 +20,8 @@ export function stepRate({ rates, shares, isFlat }: Ramp, step = LAST_STEP): str
 
 export function dailyNote({ quotaLastsMs, dayPace, bound }: Ramp): string {
   if (bound?.by === 'day') return 'At that pace the daily quota lasts all day.';
+  if (bound?.by === 'usual')
+    return 'These rates come from the usual traffic for that hour, which the daily quota can bear.';
   if (dayPace === null) return 'It is not known how long the day’s quota lasts at that pace.';
   if (quotaLastsMs === null) return `The daily quota lasts all day at ${pace(dayPace)}.`;
   if (quotaLastsMs >= DAY) return 'At the last step the daily quota lasts all day.';
@@ -28,6 +30,7 @@ export function dailyNote({ quotaLastsMs, dayPace, bound }: Ramp): string {
 
 export function boundNote({ bound }: Ramp): string {
   if (!bound) return 'For rates, give rpd, rpm, tpm and inputTokens in the config.';
+  if (bound.by === 'usual') return `The usual traffic for this hour is ${pace(bound.allows)}.`;
   const limit = { rpm: 'request', tpm: 'token', day: 'daily' }[bound.by];
   return `The ${limit} limit allows ${pace(bound.allows)}.`;
 }

@@ -5,6 +5,7 @@ import { type Incident, latestTargetsOf } from '../../incidents/incident.ts';
 import { sentences } from '../../slack/blocks.ts';
 import { code, counted, listed, number, percent } from '../../slack/text.ts';
 import { type Fleet, kindOf, nameOf, projectOf, type Scope, type Target } from '../../targets/fleet.ts';
+import type { Quota } from '../../usage/quota.ts';
 import type { Audience } from '../audience.ts';
 import { affectedTargets } from '../audience.ts';
 import type { Delivery } from '../outbox.ts';
@@ -25,6 +26,8 @@ export interface IncidentView {
   delivery: Delivery | null;
   /** The targets that have met it. If they are few, each has the limits that are in force. */
   targets: Target[];
+  /** Set while a limit of one target refuses requests. */
+  quotas: Quota[];
   fallbacks: Fallback[];
   /** How many clients have lately asked the gates of the channel's first few targets. */
   clients: number;
@@ -41,6 +44,7 @@ export const REASONS: Record<Inference, string> = {
   cleared_at_reset:
     'the reply named no limit, but requests were refused even just after a new minute began, and passed just after a daily reset',
   passed_before_reset: 'the reply named no limit, and a request passed with no daily reset in between',
+  below_limits: 'this is not your quota, unless it is the 10-minute spend limit, for which Google gives no figures',
 };
 
 export function subjectOf(scope: Scope): string {
@@ -81,13 +85,17 @@ export function patternLine({ pattern, diagnosis, relapses, endedAt }: Incident)
     `It has come back ${relapses === 1 ? 'once' : counted(relapses, 'time')} after clearing.`;
   if (!pattern) return returns ? `*Intermittent:* ${returns}` : undefined;
   const { share, periodMinutes } = pattern;
-  const requests = diagnosis.reply.source === 'application' ? 'reported calls' : 'probes';
+  const { source } = diagnosis.reply;
+  const refused =
+    source === 'cloudMonitoring'
+      ? 'minutes reached the limit'
+      : `${source === 'application' ? 'reported calls' : 'probes'} refused`;
   const isOwnTraffic = ['minute', 'spend'].includes(familyOf(diagnosis.cause));
   const period =
     periodMinutes &&
     `The refusals come every ${periodMinutes} minutes${isOwnTraffic ? ', which suggests a scheduled job' : ''}.`;
   return sentences(
-    `*${period ? 'Intermittent' : 'Partial'}:* about ${percent(share)} of ${requests} refused.`,
+    `*${period ? 'Intermittent' : 'Partial'}:* about ${percent(share)} of ${refused}.`,
     period || null,
     returns,
   );

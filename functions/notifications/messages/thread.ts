@@ -1,6 +1,7 @@
 import { unique } from '../../common/lists.ts';
 import { isSeenByMetadataCheck, needsPerson } from '../../detection/causes.ts';
 import { isBlindness } from '../../detection/diagnosis.ts';
+import { isFromMonitor } from '../../detection/observation.ts';
 import { failingSince, isFiring } from '../../incidents/incident.ts';
 import { hasRamp, stepAt } from '../../incidents/ramp.ts';
 import { bullets, type Message, say, sentences } from '../../slack/blocks.ts';
@@ -23,9 +24,9 @@ function recovery(view: IncidentView): string {
   if (cause === 'unreachable') return `🟢 The monitor can see ${subject} again, after ${time}.`;
   const proof = isSeenByMetadataCheck(cause)
     ? 'The key and the model’s name are accepted again.'
-    : reply.source === 'application'
-      ? 'Requests pass again.'
-      : 'Small requests pass again.';
+    : isFromMonitor(reply)
+      ? 'Small requests pass again.'
+      : 'Requests pass again.';
   const step = stepAt(incident.clearedAt ?? now, now);
   const plan = rampOf(view);
   const pace = plan.isFlat
@@ -131,4 +132,17 @@ export function showsInChannel({ incident, audience }: IncidentView, { kind }: T
   if (kind === 'reminder') return !audience.pages;
   if (kind === 'cause') return isFiring(incident) && needsPerson(incident.diagnosis.cause);
   return ['recovered', 'relapse', 'total', 'unmuted', 'cleared', 'spread'].includes(kind);
+}
+
+/** For the thread of a warning, which has now become the alert. */
+export function ranOutReply(view: IncidentView): Message {
+  const { incident, audience } = view;
+  return say(
+    sentences(
+      ...audience.mentions.map(mention),
+      `🔴 *${titleOf(incident.diagnosis)}:* ${code(subjectOf(incident.scope))}.`,
+    ),
+    `*Expected back:* ${expectation(view)}`,
+    ...bullets(adviceFor(incident.diagnosis).slice(0, 1)),
+  );
 }

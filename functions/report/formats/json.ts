@@ -2,8 +2,11 @@ import { iso } from '../../common/time.ts';
 import type { Cause } from '../../detection/causes.ts';
 import type { Action } from '../actions.ts';
 import type { TargetFigures } from '../figures.ts';
+import type { QuotaHealth } from '../quota-health.ts';
 import type { Totals, WeeklyReport } from '../report.ts';
 import { type Recommendation, recommend, verdictOf } from './words.ts';
+
+type UsageJson = Omit<QuotaHealth, 'reachesLimitAt'> & { rpd: number | null; reachesLimitAt: string | null };
 
 interface TargetJson {
   project: string;
@@ -19,6 +22,7 @@ interface TargetJson {
   latencyMs: TargetFigures['latencyMs'];
   probeQuotaShare: number | null;
   reportedPeakRequests: number | null;
+  usage: UsageJson | null;
 }
 
 export interface ReportJson {
@@ -37,9 +41,10 @@ function rounded<T extends number | null>(value: T, digits: number): T {
 }
 
 function targetJson(figures: TargetFigures): TargetJson {
+  const { target, quota } = figures;
   return {
-    project: figures.target.project,
-    model: figures.target.model,
+    project: target.project,
+    model: target.model,
     availability: rounded(figures.availability, 5),
     incidents: figures.incidents,
     longestIncidentMinutes: rounded(figures.longestMinutes, 1),
@@ -52,7 +57,14 @@ function targetJson(figures: TargetFigures): TargetJson {
     refusalsWithoutIncident: figures.strayRefusals,
     latencyMs: figures.latencyMs,
     probeQuotaShare: rounded(figures.probeQuotaShare, 5),
-    reportedPeakRequests: figures.peakUsage,
+    reportedPeakRequests: quota?.peakRequests ?? null,
+    usage: quota && {
+      ...quota,
+      rpd: typeof target.rpd === 'number' ? target.rpd : null,
+      peakShare: rounded(quota.peakShare, 4),
+      growth: rounded(quota.growth, 4),
+      reachesLimitAt: iso(quota.reachesLimitAt),
+    },
   };
 }
 

@@ -1,14 +1,17 @@
 import { html, raw } from 'hono/html';
 import { chunks } from '../../common/lists.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
+import { sentences } from '../../slack/blocks.ts';
+import { number, percent } from '../../slack/text.ts';
 import type { TargetFigures } from '../figures.ts';
 import type { WeeklyReport } from '../report.ts';
 import { type Cell, heatOf, placesOf } from './heat.ts';
+import type { Measured } from './quota-words.ts';
+import { measuredIn, quotaFacts, quotaVerdict, WEEKDAYS } from './quota-words.ts';
 import { COLUMNS, caveatOf, cellsOf, minutes, recommend, titleOf, verdictOf } from './words.ts';
 
 type Html = ReturnType<typeof html>;
 
-const DAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 const LEGEND = {
   up: 'Probes passed',
   some: 'Up to 15 min lost',
@@ -36,6 +39,9 @@ dt, .note, .heat b { color: light-dark(#555, #aaa) }
 i { border-radius: 2px; background: light-dark(#cde8d5, #24503a) }
 .some { background: #f6c35b } .much { background: #ea7a35 } .all { background: #b8232c } .none { background: none }
 .unknown { background: repeating-linear-gradient(45deg, #8882 0 3px, #8887 3px 4px) }
+.days { display: grid; grid-template-columns: 2.4rem 1fr max-content; gap: .3rem .6rem; align-items: center; font-size: .9rem }
+.days meter { width: 100%; height: 1.1rem }
+.days span:nth-child(3n) { text-align: right }
 .legend span { display: inline-block; margin-right: 1rem }
 .legend i { display: inline-block; width: 1em; height: 1em; vertical-align: -.15em; margin-right: .3em }`;
 
@@ -44,7 +50,7 @@ function cellHtml({ watchedMinutes, lostMinutes, unknownMinutes, causes }: Cell,
   if (lostMinutes >= 0.5) {
     const shade = lostMinutes <= 15 ? 'some' : lostMinutes <= 45 ? 'much' : 'all';
     const names = [...causes].map((cause) => WORDING[cause].name).join(', ');
-    return html`<i class="${shade}" title="${DAYS[Math.floor(place / 24)]} ${place % 24}:00, ${minutes(lostMinutes)} lost: ${names}"></i>`;
+    return html`<i class="${shade}" title="${WEEKDAYS[Math.floor(place / 24)]} ${place % 24}:00, ${minutes(lostMinutes)} lost: ${names}"></i>`;
   }
   if (watchedMinutes + unknownMinutes === 0) return raw('<i class="none"></i>');
   // An hour that was partly unwatched is not shown as healthy; a few minutes are only rounding.
@@ -57,13 +63,32 @@ function targetHtml(figures: TargetFigures, { week, zone }: WeeklyReport, places
   return html`<section><h3>${name}</h3>
 <dl>${cells.map((cell, index) => cell && html`<dt>${COLUMNS[index + 1]}</dt><dd>${cell}</dd>`)}</dl>
 <div class="heat" role="img" aria-label="Time lost in each hour of each day"><b></b>${[0, 6, 12, 18].map((hour) => html`<b class="hour">${hour}:00</b>`)}
-${days.map((hours, day) => html`<b>${DAYS[day]}</b>${hours}`)}</div></section>\n`;
+${days.map((hours, day) => html`<b>${WEEKDAYS[day]}</b>${hours}`)}</div></section>\n`;
+}
+
+function quotaHtml(figures: Measured, zone: string): Html {
+  const { target, quota } = figures;
+  const limit = typeof target.rpd === 'number' ? target.rpd : null;
+  const levels =
+    limit === null
+      ? html`max="${quota.peakRequests}"`
+      : html`max="${limit}" low="${0.8 * limit}" high="${0.99 * limit}" optimum="0"`;
+  const days = quota.days.map((count, day) => {
+    const share = limit !== null && `(${percent((count ?? 0) / limit)})`;
+    return count === null
+      ? html`<span>${WEEKDAYS[day]}</span><span></span><span class="note">not counted</span>`
+      : html`<span>${WEEKDAYS[day]}</span><meter value="${count}" ${levels} aria-label="${WEEKDAYS[day]}"></meter><span>${sentences(number(count), share)}</span>`;
+  });
+  return html`<section><h3>${target.id}</h3>
+<dl>${quotaFacts(figures, zone).map(([label, value]) => html`<dt>${label}</dt><dd>${value}</dd>`)}</dl>
+<div class="days">${days}</div></section>\n`;
 }
 
 /** One page that needs nothing else: no script, font or image. */
 export function reportPage(report: WeeklyReport): string {
   const { icon, verdict, change } = verdictOf(report);
   const places = placesOf(report.week, report.zone);
+  const measured = measuredIn(report);
   const actions = report.actions.map((action) => {
     const { subject, evidence, advice } = recommend(action, report.zone);
     return html`<li><code>${subject}</code>: ${evidence} <strong>${advice}</strong></li>`;
@@ -72,9 +97,10 @@ export function reportPage(report: WeeklyReport): string {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${titleOf(report)}</title><style>${raw(STYLE)}</style></head>
-<body><h1>${titleOf(report)}</h1><p class="verdict">${icon} ${verdict}</p><p class="note">${change} ${caveatOf(report)}</p>
+<body><h1>${titleOf(report)}</h1><p class="verdict">${quotaVerdict(report)}</p><p class="verdict">${icon} ${verdict}</p><p class="note">${change} ${caveatOf(report)}</p>
 ${actions.length > 0 && html`<h2>What would help, most first</h2><ol>${actions}</ol>`}
-<h2>Targets, worst first</h2>
+${measured.length > 0 && html`<h2>Quota used each day, fullest first</h2>${measured.map((figures) => quotaHtml(figures, report.zone))}`}
+<h2>Time lost, worst first</h2>
 <p class="legend note">${Object.entries(LEGEND).map(([shade, label]) => html`<span><i class="${shade}"></i>${label}</span>`)}</p>
 ${report.targets.map((figures) => targetHtml(figures, report, places))}</body></html>`);
 }

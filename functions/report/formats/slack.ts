@@ -1,17 +1,22 @@
 import { inZone } from '../../common/calendar.ts';
 import { groupBy } from '../../common/lists.ts';
+import { clip } from '../../common/redact.ts';
 import { type Family, familyOf } from '../../detection/causes.ts';
 import { type Block, bullets, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
-import { code, counted, inert } from '../../slack/text.ts';
+import { code, counted, inert, number } from '../../slack/text.ts';
 import type { Action } from '../actions.ts';
 import type { WeeklyReport } from '../report.ts';
 import { isDown, lostMinutesOf } from '../timeline.ts';
+import type { Measured } from './quota-words.ts';
+import { measuredIn, quotaFacts, quotaVerdict, WEEKDAYS } from './quota-words.ts';
 import { COLUMNS, caveatOf, cellsOf, recommend, titleOf, verdictOf } from './words.ts';
 
 const MOST_ACTIONS = 3;
 const MOST_TARGETS = 10;
 const MOST_SHARED_SPELLS = 5;
-/** Slack allows 20 characters. */
+const MOST_QUOTAS = 5;
+const SERIES_NAME_LENGTH = 20;
+/** Each fits that length. */
 const SERIES_NAMES: Record<Family, string> = {
   daily: 'Daily quota',
   minute: 'Per-minute limits',
@@ -51,6 +56,35 @@ function chart({ week, zone, targets }: WeeklyReport): Block[] {
   ];
 }
 
+function quotaChart(measured: Measured[]): Block[] {
+  const charted = measured.filter(({ quota }) => quota.peakShare !== null).slice(0, MOST_QUOTAS);
+  // Slack has no gap in a series, and a day that was not counted must not show as nothing used.
+  const weekdays = [...WEEKDAYS.keys()].filter((day) => charted.every(({ quota }) => quota.days[day] !== null));
+  if (charted.length === 0 || weekdays.length === 0) return [];
+  const series = charted.map(({ target, quota }, index) => ({
+    name: clip(`${index + 1}. ${target.project} ${target.model.replace(/^gemini-/, '')}`, SERIES_NAME_LENGTH),
+    data: weekdays.map((day) => ({
+      label: WEEKDAYS[day] ?? '',
+      value: Math.round((100 * (quota.days[day] ?? 0)) / Number(target.rpd)),
+    })),
+  }));
+  const axis = { categories: weekdays.map((day) => WEEKDAYS[day] ?? ''), y_label: '% of the daily limit' };
+  return [
+    { type: 'data_visualization', title: 'Quota used each day', chart: { type: 'bar', series, axis_config: axis } },
+  ];
+}
+
+/** The fullest quotas. Where no chart can be shown, `withDays` gives each day's use in words. */
+function quotaLines(measured: Measured[], zone: string, most: number, withDays: boolean): Block[] {
+  return section(
+    ...measured.slice(0, most).map((figures, index) => {
+      const days = figures.quota.days.map((count, day) => `${WEEKDAYS[day]} ${count === null ? '–' : number(count)}`);
+      const facts = quotaFacts(figures, zone).map(([label, value]) => `${label}: ${inert(value)}`);
+      return `${index + 1}. ${code(figures.target.id)}\n${facts.join(' · ')}${withDays ? `\n${days.join(' · ')}` : ''}`;
+    }),
+  );
+}
+
 function table(rows: string[][]): Block {
   // Slack refuses an empty cell.
   const cells = [COLUMNS, ...rows].map((row) => row.map((text) => ({ type: 'raw_text' as const, text: text || '–' })));
@@ -62,24 +96,33 @@ function rowLines([target = '', ...cells]: string[]): string {
   return `${code(target)}\n${facts.join(' · ')}`;
 }
 
-/** A quiet week is three lines. `mostTargets` is how many are listed. */
+/** A quiet week with no usage figures is three lines. `mostTargets` is how many are listed. */
 export function reportMessage(report: WeeklyReport, mostTargets = MOST_TARGETS): Message {
   const { zone, actions, targets } = report;
   const title = titleOf(report);
   const { icon, verdict, change } = verdictOf(report);
-  const text = `${title}. ${verdict}`;
+  const measured = measuredIn(report);
+  const lead = quotaVerdict(report);
+  const text = sentences(`${title}.`, lead && inert(lead), verdict);
+  const quotaBlocks = (isPlain: boolean): Block[] => [
+    ...header(title),
+    ...section(lead && `*${inert(lead)}*`),
+    ...(isPlain ? [] : quotaChart(measured)),
+    ...quotaLines(measured, zone, mostTargets === MOST_TARGETS ? MOST_QUOTAS : mostTargets, isPlain),
+  ];
   const top = actions.slice(0, MOST_ACTIONS);
   if (report.totals.incidents === 0) {
     const lines = [
-      `*${title}*`,
+      measured.length === 0 && `*${title}*`,
       sentences(icon, verdict, change),
       ...bullets(top.map((action) => actionLine(action, zone))),
     ];
-    return { text, blocks: [...section(...lines), ...context(report.hasData && caveatOf(report))] };
+    const blocks = [...section(...lines), ...context(report.hasData && caveatOf(report))];
+    if (measured.length === 0) return { text, blocks };
+    return { text, blocks: [...quotaBlocks(false), ...blocks], plainBlocks: [...quotaBlocks(true), ...blocks] };
   }
   const shared = actions.slice(MOST_ACTIONS).filter(({ kind, targets: hit }) => kind === 'overload' && hit.length > 1);
   const opening = [
-    ...header(title),
     ...section(`${icon} *${verdict}*`, change),
     ...section('*What would help most*', ...top.map((action, index) => `${index + 1}. ${actionLine(action, zone)}`)),
     ...section(
@@ -95,7 +138,7 @@ export function reportMessage(report: WeeklyReport, mostTargets = MOST_TARGETS):
   );
   return {
     text,
-    blocks: [...opening, ...chart(report), table(rows), ...closing],
-    plainBlocks: [...opening, ...section('*Worst targets*', ...rows.map(rowLines)), ...closing],
+    blocks: [...quotaBlocks(false), ...opening, ...chart(report), table(rows), ...closing],
+    plainBlocks: [...quotaBlocks(true), ...opening, ...section('*Worst targets*', ...rows.map(rowLines)), ...closing],
   };
 }

@@ -9,6 +9,7 @@ import { projectOf } from '../../targets/fleet.ts';
 import type { Action } from '../actions.ts';
 import type { TargetFigures } from '../figures.ts';
 import type { WeeklyReport } from '../report.ts';
+import { busiestDay } from './quota-words.ts';
 
 // The report's words as plain text, which Slack, the terminal, JSON and HTML all use.
 
@@ -102,8 +103,20 @@ export function recommend(action: Action, zone: string): Recommendation {
     case 'usage':
       return {
         subject,
-        evidence: `The busiest day used at least ${number(action.peak)} of ${number(action.limit)} requests.`,
+        evidence: `The busiest day used ${action.isLowerBound ? 'at least ' : ''}${number(action.peak)} of ${number(action.limit)} requests.`,
         advice: 'Move background work to the Batch API, or ask for more, before it runs out.',
+      };
+    case 'growth':
+      return {
+        subject,
+        evidence: `Use grew by ${percent(action.growth)} in a week. If it keeps adding as much, busy days reach the daily limit about ${inZone(action.at, zone).toFormat('d LLL')}.`,
+        advice: 'Ask Google for a higher limit or tier before then.',
+      };
+    case 'free_tier':
+      return {
+        subject,
+        evidence: 'The project has a billing account, but Google still serves it as free tier.',
+        advice: 'Check the project’s plan and credit in AI Studio’s billing page.',
       };
     case 'limit':
       return {
@@ -181,11 +194,13 @@ export function verdictOf(report: WeeklyReport): { icon: string; verdict: string
 }
 
 export function caveatOf({ targets, zone }: WeeklyReport): string {
-  const reported = targets.filter(({ peakUsage }) => peakUsage !== null).length;
-  const usage =
-    reported === 0
-      ? 'Usage was not measured.'
-      : `Reported usage is a lower bound${reported < targets.length ? ', and was not measured where none is shown' : ''}.`;
+  const unmeasured = targets.filter(({ quota }) => quota === null).length;
+  const usage = sentences(
+    targets.some(({ quota }) => quota?.source === 'applications') && 'Reported usage is a lower bound.',
+    unmeasured > 0 &&
+      `Usage was not measured${unmeasured < targets.length ? ` for ${counted(unmeasured, 'target')}` : ''}; a cloudProject in the config turns that on.`,
+    unmeasured < targets.length && 'Quota days run from midnight Pacific time.',
+  );
   return `Probes measure small requests. ${usage} Times are in ${zone}.`;
 }
 
@@ -211,11 +226,10 @@ export function cellsOf(figures: TargetFigures, zone: string): string[] {
     ranOutAt,
     latencyMs,
     probeQuotaShare,
-    peakUsage,
+    quota,
   } = figures;
   const causes = (Object.entries(minutesByCause) as [Cause, number][]).toSorted(([, a], [, b]) => b - a);
   const isNotable = unknownMinutes / (unknownMinutes + figures.knownMinutes) >= NOTABLE_UNKNOWN;
-  const limit = typeof target.rpd === 'number' ? ` of ${number(target.rpd)}` : '';
   return [
     target.id,
     availability === null
@@ -230,7 +244,7 @@ export function cellsOf(figures: TargetFigures, zone: string): string[] {
     latencyMs.p50 === null ? '' : `${number(latencyMs.p50)} / ${number(latencyMs.p95 ?? 0)} ms`,
     [
       probeQuotaShare !== null && `probes ${percent(probeQuotaShare, 1)}`,
-      peakUsage !== null && `busiest day at least ${number(peakUsage)}${limit}`,
+      quota && `busiest day ${busiestDay({ ...figures, quota })}`,
     ]
       .filter(Boolean)
       .join(', '),

@@ -15,6 +15,9 @@ import { newEntry, type OutboxEntry, PAGER } from '../../notifications/outbox.ts
 import type { Tally } from '../../report/tally.ts';
 import type { Scope } from '../../targets/fleet.ts';
 import type { TargetState } from '../../targets/state.ts';
+import { emptyDay, noCounts } from '../../usage/counts.ts';
+import type { Traffic } from '../../usage/traffic.ts';
+import { emptyTraffic } from '../../usage/traffic.ts';
 import type {
   OldFiledIncident,
   OldIncident,
@@ -201,13 +204,24 @@ function upgradeWatch(watch: OldWatch): ScopeState & { handover?: Handover } {
   };
 }
 
+/** Only each day's total was kept, which becomes its first hour. */
+function upgradeTraffic({
+  days,
+  minutes,
+  batches,
+}: Pick<Traffic, 'minutes' | 'batches'> & { days: Record<string, number> }): Traffic {
+  const counted = Object.entries(days).map(([from, count]) => ({ ...emptyDay(Number(from)), requests: [count] }));
+  const asOf = Math.max(0, ...counted.map(({ from }) => from), ...minutes.map(([at]) => at));
+  return { ...emptyTraffic(), counts: { ...noCounts(), asOf, days: counted }, minutes, batches };
+}
+
 const UPGRADES: Record<string, (old: never) => unknown> = {
   target: upgradeTarget,
   watch: upgradeWatch,
   incident: upgradeIncident,
   probe: upgradeSample,
   tally: (old: { tally: OldTally }) => ({ ...old, tally: upgradeTally(old.tally) }),
-  traffic: (old: object) => ({ ...old, lastEmitted: { passedAt: 0, refusal: null } }),
+  traffic: upgradeTraffic,
   post: (old: { told: unknown }) => ({ ...old, announcement: old.told }),
   // With no fingerprint, the next tick sweeps every row, which finishes the upgrade of each scope.
   tick: (old: object) => ({ ...old, fingerprint: '', unsentProbes: 0 }),

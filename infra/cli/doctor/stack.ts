@@ -7,9 +7,10 @@ import type { Fleet } from '../../../functions/targets/fleet.ts';
 import { STALE_TICK_MS } from '../../../functions/targets/status.ts';
 import { onAws, readDeployment, ssmClient } from '../account.ts';
 import { secretsOf } from '../secrets.ts';
-import { network } from '../setup.ts';
+import { network, projectsOf } from '../setup.ts';
 import { awsStore } from '../source.ts';
-import { type Checkup, failed, passed } from './checkup.ts';
+import { type Checkup, failed, passed, skipped } from './checkup.ts';
+import { problemCheckup } from './google.ts';
 
 async function examineSecrets(fleet: Fleet): Promise<Checkup> {
   const client = ssmClient();
@@ -67,6 +68,17 @@ async function examineTicks({ config }: Fleet, table: string): Promise<Checkup[]
   ];
 }
 
+/** The stack signs in to Google as itself, so its own reads are what show whether that works. */
+async function examineReads({ targets }: Fleet, table: string): Promise<Checkup[]> {
+  const projects = projectsOf(targets).filter(({ cloudProject }) => cloudProject);
+  const states = await awsStore(table).cloudProjects.readMany(projects.map(({ project }) => project));
+  return projects.map(({ project, cloudProject }) => {
+    const [state, check] = [states.get(project), `The stack’s reads of ${cloudProject}`];
+    if (state?.problem) return problemCheckup(check, state.problem, cloudProject ?? '');
+    return state?.surveyedAt ? passed(check, 'the latest worked.') : skipped(check, 'there has been none yet.');
+  });
+}
+
 export async function examineStack(fleet: Fleet): Promise<Checkup[]> {
   try {
     return await onAws(async () => {
@@ -75,6 +87,7 @@ export async function examineStack(fleet: Fleet): Promise<Checkup[]> {
         passed('Stack', `deployed at ${url}`),
         await examineSecrets(fleet),
         ...(await examineTicks(fleet, table)),
+        ...(await examineReads(fleet, table)),
       ];
     });
   } catch (error) {

@@ -2,7 +2,7 @@ import { KEY_PREFIX, variableFor } from '../../../functions/targets/fleet.ts';
 
 /** Limits as they were typed. */
 export interface Limits {
-  rpd: string;
+  rpd?: string | undefined;
   rpm?: string | undefined;
   tpm?: string | undefined;
 }
@@ -11,12 +11,16 @@ export interface Limits {
 export interface Draft {
   slack: { channel: string } | undefined;
   timezone: string;
-  projects: Record<string, { baseUrl: string | undefined; models: Record<string, Limits> }>;
+  projects: Record<
+    string,
+    { baseUrl: string | undefined; cloudProject: string | undefined; models: Record<string, Limits> }
+  >;
 }
 
-export interface InitOptions extends Partial<Limits> {
+export interface InitOptions extends Limits {
   config?: string;
   project?: string[];
+  cloudProject?: string[];
   model?: string[];
   channel?: string;
   timezone?: string;

@@ -2,10 +2,13 @@ import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkbox, input, password } from '@inquirer/prompts';
 import type * as z from 'zod';
+import { unique } from '../../../functions/common/lists.ts';
+import { messageOf } from '../../../functions/common/usage-error.ts';
 import * as value from '../../../functions/config/values.ts';
 import { GOOGLE_URL } from '../../../functions/targets/fleet.ts';
-import { localZone, print } from '../../local/terminal.ts';
+import { localZone, print, remark } from '../../local/terminal.ts';
 import { keyFor } from '../setup.ts';
+import { checkedCloudProject, modelsInUse } from './cloud.ts';
 import { type Draft, type InitOptions, keyNamesOf, type Limits } from './draft.ts';
 import { listModels } from './models.ts';
 
@@ -56,12 +59,24 @@ async function askKey([name = '']: string[], envFile: string, baseUrl: string): 
   }
 }
 
-async function askModels(project: string, visible: string[]): Promise<Record<string, Limits>> {
+async function askModels(
+  project: string,
+  visible: string[],
+  cloudProject: string | undefined,
+): Promise<Record<string, Limits>> {
   const message = `Models of ${project} to watch`;
+  const inUse = cloudProject
+    ? await modelsInUse(cloudProject, visible).catch((error) => void remark(messageOf(error)))
+    : undefined;
+  const choices = unique([...(inUse ?? []), ...visible]).map((model) => ({
+    value: model,
+    checked: inUse?.includes(model),
+  }));
   const chosen =
-    visible.length > 0
-      ? await checkbox<string>({ message, choices: visible, required: true, pageSize: 15 })
+    choices.length > 0
+      ? await checkbox<string>({ message, choices, required: true, pageSize: 15 })
       : await askList(message, value.model);
+  if (cloudProject) return Object.fromEntries(chosen.map((model) => [model, {}]));
   print(`Google shows this project’s limits at ${value.RATE_LIMIT_PAGE}`);
   const models: Record<string, Limits> = {};
   for (const model of chosen) {
@@ -84,7 +99,9 @@ export async function fromQuestions(options: InitOptions, file: string): Promise
     const key = await keyFor({ keyNames });
     const address = baseUrl ?? GOOGLE_URL;
     const visible = await (key ? listModels(address, key) : askKey(keyNames, join(dirname(file), '.env'), address));
-    projects[name] = { baseUrl, models: await askModels(name, visible) };
+    const question = `The ID of the Google Cloud project of ${name}, to read its usage and limits from`;
+    const cloudProject = await askOptional(question, value.cloudProject).then((id) => id && checkedCloudProject(id));
+    projects[name] = { baseUrl, cloudProject, models: await askModels(name, visible, cloudProject) };
   }
   const channel = options.channel ?? (await askOptional('Slack channel ID, such as C0123456789', value.channel));
   const timezone = options.timezone ?? (await ask('Time zone of the weekly report', value.timezone, localZone()));

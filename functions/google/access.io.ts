@@ -1,0 +1,15 @@
+import type { GoogleAccess, SignIn } from './access.ts';
+
+/** Loads the sign-in library only when a token is first needed, and signs in afresh when the credentials change. */
+export function googleAccess(signIn: SignIn): GoogleAccess {
+  let current: { credentials: string | undefined; headers: GoogleAccess['headers'] } | undefined;
+  return {
+    origin: signIn.origin,
+    async headers(): Promise<Record<string, string>> {
+      const [credentials, { authoriser }] = await Promise.all([signIn.credentials(), import('./sign-in.io.ts')]);
+      if (!current || current.credentials !== credentials)
+        current = { credentials, headers: authoriser(credentials, signIn) };
+      return current.headers();
+    },
+  };
+}

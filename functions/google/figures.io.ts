@@ -1,0 +1,60 @@
+import { unique } from '../common/lists.ts';
+import { HOUR, MINUTE } from '../common/time.ts';
+import type { CloudReader, Series } from './api.io.ts';
+import type { Figure, Window } from './figures.ts';
+import { GEMINI } from './problem.ts';
+import { FAMILIES, type Family, quotaKindOf } from './quotas.ts';
+
+const LABELS = ['metric.label.model', 'metric.label.limit_name'];
+
+async function read(
+  cloud: CloudReader,
+  family: Family,
+  measure: 'requests' | 'tokens',
+  metric: 'usage' | 'exceeded',
+  { from, minutesFrom, until }: Window,
+): Promise<Figure[]> {
+  const type = `${GEMINI}/quota/${family[measure]}/${metric}`;
+  const inSteps = async (stepMs: number, start: number, end: number): Promise<Series[]> =>
+    start < end ? cloud.series({ type, stepMs, period: { from: start, until: end }, sumBy: LABELS }) : [];
+  const series = await Promise.all([inSteps(HOUR, from, minutesFrom), inSteps(MINUTE, minutesFrom, until)]);
+  return series.flat().flatMap(({ labels: { model, limit_name: limitName }, points }) => {
+    const quota = quotaKindOf(measure, limitName);
+    const counted = points.filter(([at, value]) => value > 0 && at >= from && at < until);
+    return model && quota && counted.length > 0 ? { model, family, metric, quota, points: counted } : [];
+  });
+}
+
+/**
+ * Reads a project's requests, tokens and refusals. Google charges for each series, so other tiers than the `known` ones
+ * are asked for only when those have gone quiet, as they do after a change of tier.
+ */
+export async function readFigures(
+  cloud: CloudReader,
+  window: Window,
+  kinds: Family['kind'][],
+  known: string[],
+): Promise<Figure[]> {
+  const readAll = async (
+    families: Family[],
+    measure: 'requests' | 'tokens',
+    metric: 'usage' | 'exceeded',
+  ): Promise<Figure[]> =>
+    (await Promise.all(families.map((family) => read(cloud, family, measure, metric, window)))).flat();
+  const wanted = FAMILIES.filter(({ kind }) => kinds.includes(kind));
+  const expected = wanted.filter(({ name }) => known.includes(name));
+  const requests = await readAll(expected, 'requests', 'usage');
+  const busy = requests.filter(({ points }) => points.some(([at]) => at >= window.until - MINUTE));
+  const others = wanted.filter(
+    (family) => !expected.includes(family) && !busy.some((figure) => figure.family.kind === family.kind),
+  );
+  requests.push(...(await readAll(others, 'requests', 'usage')));
+  const inUse = unique(requests.map(({ family }) => family));
+  const mayRefuse = unique([...expected, ...inUse]);
+  const rest = await Promise.all([
+    readAll(inUse, 'tokens', 'usage'),
+    readAll(mayRefuse, 'requests', 'exceeded'),
+    readAll(mayRefuse, 'tokens', 'exceeded'),
+  ]);
+  return [...requests, ...rest.flat()];
+}

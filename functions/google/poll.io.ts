@@ -1,0 +1,206 @@
+import { createHash } from 'node:crypto';
+import { DAY, MINUTE } from '../common/time.ts';
+import { familyOf } from '../detection/causes.ts';
+import { isFailing } from '../detection/history.ts';
+import type { Observation } from '../detection/observation.ts';
+import type { JobOf } from '../jobs/job.ts';
+import { type Context, followUp, isDue } from '../jobs/runtime.ts';
+import { differingLimitsMessage, problemMessage, unwatchedMessage } from '../notifications/messages/google.ts';
+import { announce } from '../notifications/post.io.ts';
+import { reviewWarning } from '../notifications/warning.io.ts';
+import { affords } from '../probing/budget.ts';
+import { providerOf } from '../providers/provider.ts';
+import type { Message } from '../slack/blocks.ts';
+import type { Item } from '../store/collection.ts';
+import type { Target } from '../targets/fleet.ts';
+import { differingLimits } from '../targets/limits.ts';
+import { TargetRow } from '../targets/row.io.ts';
+import { SHAPE_DAYS } from '../usage/past-days.ts';
+import { fileFinishedDays } from '../usage/usage.io.ts';
+import { type Usage, usageOf } from '../usage/usage.ts';
+import { CloudReader } from './api.io.ts';
+import type { GoogleCounts } from './counting.ts';
+import { readKeyUse } from './keys.io.ts';
+import { observationsOf } from './observations.ts';
+import { asProblem, MONITORING, type Problem } from './problem.ts';
+import { type CloudState, nextReadAt, noCloudState, READ_EVERY_MS, SURVEY_MS } from './project.ts';
+import { readProject, type TargetReading } from './read-project.io.ts';
+import { isBusy } from './urgency.ts';
+
+/** What waiting may mend is told only once it has lasted this long. */
+const PATIENCE_MS = 20 * MINUTE;
+const KEYS_WHILE_BUSY_MS = 10 * MINUTE;
+/** How long a count that has reached the daily limit waits for a probe to bear it out. */
+const PROBE_FIRST_MS = 5 * MINUTE;
+
+/** Posts a message once, however often it is given under the same name. */
+async function tell(context: Context, target: Target, name: string, message: Message): Promise<void> {
+  if (target.notify === 'report') return;
+  const digest = createHash('sha256').update(name).digest('hex').slice(0, 24);
+  await announce(context, `google ${digest}`, target.channel, message, {
+    event: 'notice',
+    targets: [target.id],
+    text: message.text,
+  });
+}
+
+/** A count that has only just reached the daily limit may be a little high, and one request settles that. */
+async function withProbeFirst(
+  context: Context,
+  { target, state }: TargetRow,
+  observations: Observation[],
+  { counted }: TargetReading,
+): Promise<Observation[]> {
+  const now = context.now();
+  const first = observations.find(({ refusal }) => refusal?.cause === 'rpd');
+  const isInDoubt =
+    first &&
+    now - first.until < PROBE_FIRST_MS &&
+    !counted.some(({ at, refused }) => at >= first.from && refused > 0) &&
+    (state.probed?.at ?? 0) < first.until &&
+    affords(target, state.ledger, 'confirm', now);
+  if (!isInDoubt) return observations;
+  await followUp(context, { kind: 'probe', target: target.id, askedAt: now });
+  return observations.filter(({ until }) => until < first.until);
+}
+
+async function store(
+  context: Context,
+  row: TargetRow,
+  item: Item<GoogleCounts>,
+  reading: TargetReading,
+  cloud: CloudState,
+): Promise<Usage | null> {
+  const { limits } = reading;
+  const queuedFor = row.item.due?.at;
+  await row.change(({ state }) =>
+    JSON.stringify(state.google) === JSON.stringify(limits) ? undefined : { ...state, google: limits },
+  );
+  if (row.item.due?.at !== queuedFor) await row.queueNextRequest();
+  const observations = observationsOf(row, reading.counts, reading.counted, cloud.countsRefusals);
+  const isAwaited = row.state.detector.histories.some(
+    (history) =>
+      history.trials.length > 0 &&
+      (history.diagnosis.reply.source === 'cloudMonitoring' || history.diagnosis.reply.cause === 'unknown_429'),
+  );
+  // Calm minutes are not worth a write of the target's row.
+  if (isAwaited || observations.some(({ refusal }) => refusal))
+    await row.observe(await withProbeFirst(context, row, observations, reading));
+  const counts = await fileFinishedDays(context, row.target, 'google', reading.counts);
+  // If another read has written first, its figures are as good.
+  await item.tryWrite({ value: counts });
+  const usage = usageOf(row.target, { google: counts.quotaName === null ? undefined : counts }, context.now());
+  await reviewWarning(context, row, usage);
+  return usage;
+}
+
+async function storeKeyUse(context: Context, cloud: CloudReader, target: Target): Promise<void> {
+  const { quotaDay } = providerOf(target);
+  const item = await context.store.keyUse.open(target.project);
+  const now = context.now();
+  const oldest = now - (SHAPE_DAYS + 1) * DAY;
+  const { days } = await readKeyUse(
+    cloud,
+    quotaDay(Math.max(oldest, item.value.readAt - 2 * SURVEY_MS)).from,
+    quotaDay,
+    now,
+  );
+  const kept = Object.entries({ ...item.value.days, ...days }).filter(([day]) => Number(day) > oldest - DAY);
+  await item.tryWrite({ value: { readAt: now, days: Object.fromEntries(kept) } });
+}
+
+async function poll(
+  context: Context,
+  before: CloudState,
+  targets: Target[],
+): Promise<{ state: CloudState; everyMs: number }> {
+  const [first] = targets as [Target];
+  const cloud = new CloudReader(context, before.cloudProject);
+  const rows = await Promise.all(
+    targets.map(async (target) => ({
+      row: await TargetRow.open(context, target),
+      item: await context.store.googleCounts.open(target.id),
+    })),
+  );
+  const subjects = rows.map(({ row: { target, state }, item }) => ({
+    target: target.configured,
+    state,
+    counts: item.value,
+  }));
+  const now = context.now();
+  const { state, targets: readings, listing } = await readProject(cloud, before, subjects, now);
+  const busy = await Promise.all(
+    rows.map(async ({ row, item }, index) => {
+      const reading = readings[index] as TargetReading;
+      return isBusy(row, reading, await store(context, row, item, reading, state), now);
+    }),
+  );
+  const unwatched = state.unwatched.filter((model) => !before.unwatched.includes(model));
+  if (unwatched.length > 0)
+    await tell(context, first, `${first.project} ${unwatched}`, unwatchedMessage(first, unwatched));
+  const differing = rows.map(({ row }) => row.target).filter((target) => listing && differingLimits(target).length > 0);
+  const correction = differingLimitsMessage(differing);
+  if (differing.length > 0) await tell(context, first, JSON.stringify(correction), correction);
+  if (listing?.problem && listing.problem.kind !== 'outage' && rows.some(({ row }) => row.target.rpd === 'unknown'))
+    await tell(context, first, `${first.project} limits`, problemMessage(first, listing.problem));
+  const isSpent = rows.some(({ row }) =>
+    row.state.detector.histories.some((one) => isFailing(one) && familyOf(one.diagnosis.cause) === 'daily'),
+  );
+  const readsKeys = now - before.keysAt >= (busy.includes(true) || isSpent ? KEYS_WHILE_BUSY_MS : SURVEY_MS);
+  if (readsKeys) await storeKeyUse(context, cloud, first).catch(asProblem);
+  return {
+    state: { ...state, keysAt: readsKeys ? now : before.keysAt },
+    everyMs: READ_EVERY_MS[busy.includes(true) ? 'busy' : 'calm'],
+  };
+}
+
+function lateness({ unseenProbeAt }: CloudState, now: number): CloudState['problem'] {
+  const detail = 'A probe has passed that its figures do not show.';
+  const isLate = unseenProbeAt !== null && now - unseenProbeAt >= PATIENCE_MS;
+  return isLate ? { kind: 'late', service: MONITORING, detail, since: unseenProbeAt } : null;
+}
+
+function mayMend({ kind }: Problem): boolean {
+  return kind === 'outage' || kind === 'late';
+}
+
+/** Reads one project's usage and limits from Google, and plans the next read. A failure is told once, and stops nothing else. */
+export async function pollProject(context: Context, job: JobOf<'usage'>): Promise<void> {
+  const item = await context.store.cloudProjects.open(job.project);
+  const targets = context.fleet.within(`project:${job.project}`);
+  const [first] = targets;
+  if (!first?.cloudProject) {
+    await item.change((value) => (item.due ? { value, dueAt: null } : undefined));
+    return;
+  }
+  if (item.exists && !(await isDue(context, job, item))) return;
+  const stored = item.value.cloudProject === first.cloudProject ? item.value : noCloudState(first.cloudProject);
+  const before = job.replan ? { ...stored, surveyedAt: 0 } : stored;
+  const { state, everyMs } = await poll(context, before, targets).then(
+    (result) => ({ ...result, state: { ...result.state, problem: lateness(result.state, context.now()) } }),
+    (error) => {
+      const problem = asProblem(error);
+      const since = before.problem?.kind === problem.kind ? before.problem.since : context.now();
+      if (since !== before.problem?.since)
+        context.log({ event: 'failure', what: `reading the usage of ${job.project}`, error: problem.detail });
+      return {
+        state: { ...before, problem: { ...problem, since } },
+        everyMs: READ_EVERY_MS[mayMend(problem) ? 'calm' : 'refused'],
+      };
+    },
+  );
+  const { problem } = state;
+  if (problem && (!mayMend(problem) || context.now() - problem.since >= PATIENCE_MS)) {
+    // What all projects share is told once to each channel, and what comes and goes at most once a day.
+    const who = problem.kind === 'credentials' || problem.kind === 'outage' ? '' : first.project;
+    await tell(
+      context,
+      first,
+      `${who} ${problem.kind} ${Math.floor(problem.since / DAY)}`,
+      problemMessage(first, problem),
+    );
+  }
+  const dueAt = nextReadAt(first, everyMs, context.now());
+  if (await item.tryWrite({ value: state, dueAt }))
+    await followUp(context, { kind: 'usage', project: job.project }, dueAt);
+}

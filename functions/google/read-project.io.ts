@@ -1,0 +1,147 @@
+import { groupBy, unique } from '../common/lists.ts';
+import { HOUR, MINUTE, startOfMinute } from '../common/time.ts';
+import { providerOf } from '../providers/provider.ts';
+import type { Target } from '../targets/fleet.ts';
+import type { GoogleLimits, Tier } from '../targets/limits.ts';
+import type { TargetState } from '../targets/state.ts';
+import type { CloudReader } from './api.io.ts';
+import { type CountedStep, type GoogleCounts, noGoogleCounts, recount } from './counting.ts';
+import { readFigures } from './figures.io.ts';
+import { type Figure, newestAt, stepsOf, tierOf, type Window, windowFrom } from './figures.ts';
+import { readLimits } from './limits.io.ts';
+import { kindOfQuota, type Listing, limitsFor } from './limits.ts';
+import { type CloudState, SURVEY_MS } from './project.ts';
+import { FAMILIES, quotaNameOf } from './quotas.ts';
+
+// One read of a project's usage and limits. It stores nothing, so the `usage` command can use it too.
+
+/** What is known of a target before the read. */
+export interface Subject {
+  target: Target;
+  state: Pick<TargetState, 'google' | 'servedAs' | 'probed'>;
+  counts: GoogleCounts;
+}
+
+export interface TargetReading {
+  counts: GoogleCounts;
+  counted: CountedStep[];
+  limits: GoogleLimits | undefined;
+}
+
+export interface Reading {
+  state: CloudState;
+  /** In the order of the subjects. */
+  targets: TargetReading[];
+  /** Set if the limits were read this time. */
+  listing: Listing | undefined;
+}
+
+/** How far back a read goes, for points that came late. */
+const REREAD_MS = { usually: 15 * MINUTE, inSurvey: 2 * HOUR };
+/** A limit that seems to have been reached may only have been raised. */
+const LIMITS_RECHECK_MS = 10 * MINUTE;
+const MOST_UNWATCHED = 50;
+
+function familiesOf(figures: Figure[], since: number): string[] {
+  return unique(figures.filter((figure) => newestAt([figure]) >= since).map(({ family }) => family.name));
+}
+
+function isOfSeveralTiers(families: string[]): boolean {
+  return unique(FAMILIES.filter(({ name }) => families.includes(name)).map(({ tier }) => tier)).length > 1;
+}
+
+async function readWindow(
+  cloud: CloudReader,
+  state: CloudState,
+  subjects: Subject[],
+  isSurvey: boolean,
+  now: number,
+): Promise<{ window: Window; figures: Figure[]; families: string[] }> {
+  const { quotaDay } = providerOf((subjects[0] as Subject).target);
+  const earliest =
+    Math.min(...subjects.map(({ counts }) => counts.asOf)) - REREAD_MS[isSurvey ? 'inSurvey' : 'usually'];
+  const kinds = isSurvey ? FAMILIES.map(({ kind }) => kind) : subjects.map(({ target }) => kindOfQuota(target));
+  const read = async (from: number, known: string[]): ReturnType<typeof readWindow> => {
+    const window = windowFrom(from, quotaDay, now);
+    const figures = await readFigures(cloud, window, kinds, isSurvey ? [] : known);
+    const today = quotaDay(window.until - 1).from;
+    const seen = familiesOf(figures, today);
+    // After a change of tier, only the whole day shows how much of it counts against the new quota.
+    if (isOfSeveralTiers([...known, ...seen]) && window.from > today) return read(today, unique([...known, ...seen]));
+    const families = window.from <= today ? seen : unique([...known, ...seen]);
+    const latest = familiesOf(figures, newestAt(figures));
+    return { window, figures, families: [families, latest].find(({ length }) => length > 0) ?? known };
+  };
+  return read(earliest, state.families);
+}
+
+/** A probe that passed must show in the figures. Until it does, they are not complete past that time. */
+function unseenProbeAt(state: CloudState, subjects: Subject[], figures: Figure[], { from }: Window): number | null {
+  const seenUntil = newestAt(figures) + MINUTE;
+  const probes = subjects.flatMap(({ state: { probed } }) =>
+    probed?.cause === 'ok' && probed.at >= from ? probed.at : [],
+  );
+  const unseen = [state.unseenProbeAt ?? 0, ...probes].filter((at) => at >= seenUntil);
+  return unseen.length > 0 ? Math.min(...unseen) : null;
+}
+
+export async function readProject(
+  cloud: CloudReader,
+  before: CloudState,
+  known: Subject[],
+  now: number,
+): Promise<Reading> {
+  const subjects = known.map((subject) => {
+    const countedFor = `${cloud.project} ${subject.state.servedAs ?? ''}`;
+    return subject.counts.countedFor === countedFor ? subject : { ...subject, counts: noGoogleCounts(countedFor) };
+  });
+  const isSurvey = now - before.surveyedAt >= SURVEY_MS || subjects.some(({ counts }) => counts.asOf === 0);
+  const { window, figures, families } = await readWindow(cloud, before, subjects, isSurvey, now);
+  const unseenAt = unseenProbeAt(before, subjects, figures, window);
+  const asOf = Math.min(window.until, startOfMinute(unseenAt ?? now));
+  const byModel = groupBy(figures, ({ model }) => model);
+  const projectTier = tierOf(figures) ?? before.tier;
+  const matched = subjects.map(({ target, state, counts }) => {
+    const quotaName = quotaNameOf(target.model, state.servedAs, new Set([...byModel.keys(), counts.quotaName]));
+    const own = byModel.get(quotaName ?? '') ?? [];
+    const hasMoved = projectTier !== before.tier && newestAt(own) < newestAt(figures);
+    const tier: Tier | undefined =
+      (hasMoved ? projectTier : (tierOf(own) ?? state.google?.tier ?? projectTier)) ?? undefined;
+    return { target, state, tier, quotaName, counts: { ...counts, quotaName }, steps: stepsOf(own, tier) };
+  });
+  const count = (listing: Listing | undefined): TargetReading[] =>
+    matched.map(({ target, state, tier, quotaName, counts, steps }) => {
+      const listed = listing && tier && limitsFor(target, { tier, quotaName, servedAs: state.servedAs }, listing);
+      // While Cloud Quotas fails, the limits that it last gave are kept.
+      const earlier = state.google?.tier === tier && (!listing || listing.problem) ? state.google : undefined;
+      const limits = listed ? { ...earlier, ...listed } : earlier;
+      return { limits, ...recount(counts, { target, limits, steps, window, asOf }) };
+    });
+  const asBefore = count(undefined);
+  const isAtLimit = asBefore.some(({ counted }) =>
+    counted.some(({ at, refused }) => refused > 0 && at >= before.limitsAt - REREAD_MS.usually),
+  );
+  const needsLimits =
+    isSurvey ||
+    matched.some(({ tier, state }) => tier !== state.google?.tier) ||
+    (isAtLimit && now - before.limitsAt >= LIMITS_RECHECK_MS);
+  const inUse = FAMILIES.filter(({ name }) => families.includes(name));
+  const listing = needsLimits ? await readLimits(cloud, inUse, now) : undefined;
+  // An alias that no probe has resolved yet may be any of them.
+  const isUnresolved = matched.some(({ target, state }) => target.model.endsWith('-latest') && !state.servedAs);
+  const unwatched = [...byModel.keys()].filter(
+    (model) => !isUnresolved && !matched.some(({ quotaName }) => quotaName === model),
+  );
+  const state: CloudState = {
+    ...before,
+    tier: projectTier,
+    families,
+    surveyedAt: isSurvey ? now : before.surveyedAt,
+    limitsAt: listing ? now : before.limitsAt,
+    unseenProbeAt: unseenAt,
+    countsRefusals: before.countsRefusals || figures.some(({ metric }) => metric === 'exceeded'),
+    isBilled: listing && !listing.problem ? listing.isBilled : before.isBilled,
+    unwatched: unique([...before.unwatched, ...unwatched]).slice(0, MOST_UNWATCHED),
+  };
+  return { state, listing, targets: listing ? count(listing) : asBefore };
+}

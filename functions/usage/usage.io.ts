@@ -1,0 +1,72 @@
+import { unique } from '../common/lists.ts';
+import { MINUTE } from '../common/time.ts';
+import type { Reader } from '../jobs/runtime.ts';
+import { providerOf } from '../providers/provider.ts';
+import type { Target } from '../targets/fleet.ts';
+import type { ResolvedTarget } from '../targets/limits.ts';
+import type { Counts, UsageSource } from './counts.ts';
+import { seriesOf, usualDay, withDays } from './past-days.ts';
+import type { Quota } from './quota.ts';
+import { type Usage, usageOf } from './usage.ts';
+
+/** Both sources may still add to a day for this long after its end. */
+const STILL_CHANGING_MS = 80 * MINUTE;
+
+/** Google's counts, if the target has a Cloud project and Google has ever had a series for it. */
+export async function readGoogleCounts({ store }: Reader, targets: Target[]): Promise<Map<string, Counts>> {
+  const rows = await store.googleCounts.readMany(targets.flatMap(({ id, cloudProject }) => (cloudProject ? id : [])));
+  return new Map([...rows].filter(([, { quotaName }]) => quotaName !== null));
+}
+
+/** `targets` have the limits that are in force. */
+export async function readUsages(reader: Reader, targets: Target[]): Promise<Map<string, Usage | null>> {
+  const [google, traffic] = await Promise.all([
+    readGoogleCounts(reader, targets),
+    reader.store.traffic.readMany(targets.map(({ id }) => id)),
+  ]);
+  const now = reader.now();
+  return new Map(
+    targets.map((target) => [
+      target.id,
+      usageOf(target, { google: google.get(target.id), applications: traffic.get(target.id)?.counts }, now),
+    ]),
+  );
+}
+
+export async function readQuotas(reader: Reader, targets: ResolvedTarget[]): Promise<Quota[]> {
+  const projects = unique(targets.flatMap(({ project, cloudProject }) => (cloudProject ? project : [])));
+  const [usages, keyUse, states] = await Promise.all([
+    readUsages(reader, targets),
+    reader.store.keyUse.readMany(projects),
+    reader.store.cloudProjects.readMany(projects),
+  ]);
+  return targets.map((target) => ({
+    target,
+    usage: usages.get(target.id) ?? null,
+    keyUse: (target.cloudProject && keyUse.get(target.project)) || null,
+    problem: (target.cloudProject && states.get(target.project)?.problem) || null,
+  }));
+}
+
+/** Copies the counts' finished days to the target's past, learns the usual day from that, and drops what is settled. */
+export async function fileFinishedDays<C extends Counts>(
+  { store, fleet, now }: Reader,
+  target: Target,
+  source: UsageSource,
+  counts: C,
+): Promise<C> {
+  const { quotaDay } = providerOf(target);
+  const today = quotaDay(counts.asOf);
+  const finished = counts.days.filter(({ from }) => from < today.from);
+  if (finished.length === 0) return counts;
+  const item = await store.pastDays.open(target.id);
+  await item.change((past) => {
+    const days = withDays(past[source], finished, now());
+    return JSON.stringify(days) === JSON.stringify(past[source]) ? undefined : { value: { ...past, [source]: days } };
+  });
+  return {
+    ...counts,
+    usual: usualDay(seriesOf(item.value, counts.asOf), today, fleet.config.timezone),
+    days: counts.days.filter(({ from }) => quotaDay(from).until > counts.asOf - STILL_CHANGING_MS),
+  };
+}

@@ -1,0 +1,28 @@
+import { sum } from '../common/numbers.ts';
+import { DAY } from '../common/time.ts';
+import type { Incident } from '../incidents/incident.ts';
+import { HEADROOM } from '../incidents/ramp.ts';
+import { providerOf } from '../providers/provider.ts';
+import type { Target } from '../targets/fleet.ts';
+import { requestsPerDay } from '../targets/limits.ts';
+import { type Counts, hourOf } from './counts.ts';
+
+/**
+ * The target with its usual requests a minute at the hour of the incident's ramp, if the rest of that day can bear its
+ * usual traffic. Only Google's counts will do: a ramp that ended at a lower bound would hold real traffic back.
+ */
+export function withUsualPace<T extends Target>(
+  target: T,
+  google: Counts | undefined,
+  incident: Incident | null,
+  now: number,
+): T & { usualRpm?: number } {
+  const { quotaDay } = providerOf(target);
+  const at = incident?.clearedAt ?? (incident?.diagnosis.resets ? quotaDay(now).until : now);
+  if (!google?.usual || now - google.asOf > DAY) return target;
+  const day = quotaDay(at);
+  const rest = google.usual.slice(hourOf(day, at));
+  const used = sum(google.days.find(({ from }) => from === day.from)?.requests ?? []);
+  const usualRpm = (rest[0] ?? 0) / 60;
+  return usualRpm >= 1 && used + sum(rest) <= HEADROOM.day * requestsPerDay(target) ? { ...target, usualRpm } : target;
+}
