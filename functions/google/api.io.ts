@@ -8,6 +8,11 @@ const MOST_PAGES = 200;
 /** For all the calls about one project, and within the time of the Lambda that makes them. */
 const DEADLINE_MS = 25 * SECOND;
 
+interface Point {
+  interval?: { endTime?: string };
+  value?: { int64Value?: string };
+}
+
 export interface Series {
   labels: Record<string, string | undefined>;
   /** Each period's start and its value. */
@@ -94,9 +99,9 @@ export class CloudReader {
     // A series that goes on over a page comes again, with other points.
     return (await this.list(url, 'timeSeries')).map((series) => ({
       labels: { ...(dig(series, 'resource', 'labels') as object), ...(dig(series, 'metric', 'labels') as object) },
-      points: [dig(series, 'points') ?? []].flat().map((point) => {
-        const last = Date.parse(String(dig(point, 'interval', 'endTime'))) - 1;
-        return [last - (last % stepMs), Number(dig(point, 'value', 'int64Value') ?? 0)];
+      points: ((dig(series, 'points') ?? []) as Point[]).map(({ interval, value }) => {
+        const last = Date.parse(interval?.endTime ?? '') - 1;
+        return [last - (last % stepMs), Number(value?.int64Value ?? 0)];
       }),
     }));
   }

@@ -102,7 +102,7 @@ export function recount(
       const back = minutesBack(counts, at);
       if (back >= 0 && back < MINUTES_KEPT) addTo(counts.minutes, MINUTES_KEPT - 1 - back, served + otherTiers);
     }
-    return { ...step, served, refused, usedToday: used + served };
+    return { at, requests, otherTiers, exceeded, tokens: step.tokens, served, refused, usedToday: used + served };
   });
   // The turn of the day is what renews the usual day, also for a model that is idle.
   if (counts.quotaName !== null) dayIn(counts, quotaDay(asOf).from);

@@ -112,21 +112,31 @@ export function observationsOf(
     const usedToday = sum(day?.requests ?? []) - (day?.otherTiers ?? 0) - later;
     const idle = { at: from, requests: 0, tokens: 0, otherTiers: 0, exceeded: {}, served: 0, refused: 0, usedToday };
     const step = recent.find(({ at }) => at === from) ?? idle;
-    const window = { source: 'cloudMonitoring', from, until: from + MINUTE - 1 } as const;
+    const [source, until] = ['cloudMonitoring', from + MINUTE - 1] as const;
     const reached = dailyLimit(watched, step, day?.spentAt) ?? minuteLimit(watched, step, countsRefusals);
     if (!reached)
-      return { ...window, passed: step.served, failed: 0, refusal: null, usedShare: usedShareOf(watched, step) };
+      return {
+        source,
+        from,
+        until,
+        passed: step.served,
+        failed: 0,
+        refusal: null,
+        usedShare: usedShareOf(watched, step),
+      };
     const { cause, basis, limit, words, isConclusive } = reached;
     const origin = {
       provider: target.provider,
       target: target.id,
-      source: window.source,
-      at: window.until,
+      source,
+      at: until,
       status: null,
     };
     // Google counts every request, so a minute that reached a limit is a failed trial however many others passed.
     return {
-      ...window,
+      source,
+      from,
+      until,
       passed: 0,
       failed: 1,
       isConclusive,

@@ -154,10 +154,10 @@ async function poll(
   };
 }
 
-function lateness({ unseenProbeAt }: CloudState, now: number): CloudState['problem'] {
+function lateness({ unseenProbes: [since] }: CloudState, now: number): CloudState['problem'] {
   const detail = 'A probe has passed that its figures do not show.';
-  const isLate = unseenProbeAt !== null && now - unseenProbeAt >= PATIENCE_MS;
-  return isLate ? { kind: 'late', service: MONITORING, detail, since: unseenProbeAt } : null;
+  const isLate = since !== undefined && now - since >= PATIENCE_MS;
+  return isLate ? { kind: 'late', service: MONITORING, detail, since } : null;
 }
 
 function mayMend({ kind }: Problem): boolean {
@@ -200,7 +200,6 @@ export async function pollProject(context: Context, job: JobOf<'usage'>): Promis
       problemMessage(first, problem),
     );
   }
-  const dueAt = nextReadAt(first, everyMs, context.now());
-  if (await item.tryWrite({ value: state, dueAt }))
-    await followUp(context, { kind: 'usage', project: job.project }, dueAt);
+  // The next read is left to a tick, which sends the projects' reads together.
+  await item.tryWrite({ value: state, dueAt: nextReadAt(first, everyMs, context.now()) });
 }

@@ -14,8 +14,8 @@ export interface CloudState {
   surveyedAt: number;
   limitsAt: number;
   keysAt: number;
-  /** The earliest passing probe that Google has no figure for yet. */
-  unseenProbeAt: number | null;
+  /** The times of passing probes that Google has no figure for yet, oldest first. */
+  unseenProbes: number[];
   /** Google has written an `exceeded` series for it, so their absence means that nothing was refused. */
   countsRefusals: boolean;
   isBilled: boolean;
@@ -45,7 +45,7 @@ export function noCloudState(cloudProject = ''): CloudState {
     surveyedAt: 0,
     limitsAt: 0,
     keysAt: 0,
-    unseenProbeAt: null,
+    unseenProbes: [],
     countsRefusals: false,
     isBilled: false,
     unwatched: [],

@@ -40,6 +40,7 @@ export interface Reading {
 const REREAD_MS = { usually: 15 * MINUTE, inSurvey: 2 * HOUR };
 /** A limit that seems to have been reached may only have been raised. */
 const LIMITS_RECHECK_MS = 10 * MINUTE;
+const MOST_UNSEEN_PROBES = 30;
 const MOST_UNWATCHED = 50;
 
 function familiesOf(figures: Figure[], since: number): string[] {
@@ -75,14 +76,23 @@ async function readWindow(
   return read(earliest, state.families);
 }
 
-/** A probe that passed must show in the figures. Until it does, they are not complete past that time. */
-function unseenProbeAt(state: CloudState, subjects: Subject[], figures: Figure[], { from }: Window): number | null {
+/** A probe that passed must show in the figures. If one is overdue, they are late, and complete only up to their newest. */
+function completeness(
+  { unseenProbes: earlier }: CloudState,
+  subjects: Subject[],
+  figures: Figure[],
+  { from, until }: Window,
+): { unseenProbes: number[]; asOf: number } {
   const seenUntil = newestAt(figures) + MINUTE;
-  const probes = subjects.flatMap(({ state: { probed } }) =>
-    probed?.cause === 'ok' && probed.at >= from ? probed.at : [],
+  const latest = Math.max(
+    0,
+    ...subjects.map(({ state: { probed } }) => (probed?.cause === 'ok' && probed.at >= from ? probed.at : 0)),
   );
-  const unseen = [state.unseenProbeAt ?? 0, ...probes].filter((at) => at >= seenUntil);
-  return unseen.length > 0 ? Math.min(...unseen) : null;
+  const unseenProbes = unique([...earlier, latest])
+    .filter((at) => at >= seenUntil)
+    .slice(0, MOST_UNSEEN_PROBES);
+  const [first = until] = unseenProbes;
+  return { unseenProbes, asOf: first >= until ? until : Math.max(seenUntil, startOfMinute(first) - REREAD_MS.usually) };
 }
 
 export async function readProject(
@@ -97,8 +107,7 @@ export async function readProject(
   });
   const isSurvey = now - before.surveyedAt >= SURVEY_MS || subjects.some(({ counts }) => counts.asOf === 0);
   const { window, figures, families } = await readWindow(cloud, before, subjects, isSurvey, now);
-  const unseenAt = unseenProbeAt(before, subjects, figures, window);
-  const asOf = Math.min(window.until, startOfMinute(unseenAt ?? now));
+  const { unseenProbes, asOf } = completeness(before, subjects, figures, window);
   const byModel = groupBy(figures, ({ model }) => model);
   const projectTier = tierOf(figures) ?? before.tier;
   const matched = subjects.map(({ target, state, counts }) => {
@@ -138,7 +147,7 @@ export async function readProject(
     families,
     surveyedAt: isSurvey ? now : before.surveyedAt,
     limitsAt: listing ? now : before.limitsAt,
-    unseenProbeAt: unseenAt,
+    unseenProbes,
     countsRefusals: before.countsRefusals || figures.some(({ metric }) => metric === 'exceeded'),
     isBilled: listing && !listing.problem ? listing.isBilled : before.isBilled,
     unwatched: unique([...before.unwatched, ...unwatched]).slice(0, MOST_UNWATCHED),

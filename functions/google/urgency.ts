@@ -27,5 +27,6 @@ export function isBusy(
       now - failures.until < 2 * RECENT_MS,
   );
   const runsOutAt = usage?.forecast?.surge?.runsOutAt ?? usage?.forecast?.runsOutAt ?? Number.POSITIVE_INFINITY;
-  return isRefused || runsOutAt - now < RUNS_OUT_SOON_MS || counted.some(isNearLimit);
+  const isJustSpent = counts.asOf - (usage?.today.spentAt ?? 0) <= RECENT_MS;
+  return isRefused || isJustSpent || runsOutAt - now < RUNS_OUT_SOON_MS || counted.some(isNearLimit);
 }

@@ -80,7 +80,7 @@ export const PER = {
   // One read of a project from Google: its row and that row's index entry.
   projectRead: { ...NONE, readUnits: 1, writeUnits: 3 },
   // For each of its targets: the target's row, and its counts.
-  targetRead: { ...NONE, readUnits: 2.1, writeUnits: 1.1 },
+  targetRead: { ...NONE, readUnits: 2.1, writeUnits: 1.15 },
   // Lambda's five pollers on each of the two queues ask three times a minute, even when there is nothing.
   idleMinute: { ...NONE, queueRequests: 30 },
 } satisfies Record<string, Billed>;

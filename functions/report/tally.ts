@@ -5,13 +5,18 @@ import type { Cause, Outcome } from '../detection/causes.ts';
 import { evenIntervalMs } from '../probing/budget.ts';
 import type { Target } from '../targets/fleet.ts';
 
+/** Passing probes by latency, in buckets 10% wide from the bucket `first` on. A list keeps the target's row under 1 KB. */
+export interface Latencies {
+  first: number;
+  counts: number[];
+}
+
 /** One target's week, summed up as it goes so that the report never reads single probes. */
 export interface Tally {
   week: Period;
   probes: number;
   charged: number;
-  /** Passing probes by latency, in buckets 10% wide. */
-  latency: Record<number, number>;
+  latency: Latencies;
   /** Probes that were refused, by cause, without that becoming an incident. */
   strayRefusals: Partial<Record<Cause, number>>;
   /** The stretches in which probes were close enough together to tell, as minutes into the week. */
@@ -20,6 +25,17 @@ export interface Tally {
 
 const BUCKET_RATIO = 1.1;
 const MOST_STRETCHES = 40;
+
+export const NO_LATENCIES: Latencies = { first: 0, counts: [] };
+
+export function withLatencies(before: Latencies, bucket: number, count: number): Latencies {
+  const [from, until] =
+    before.counts.length > 0 ? [before.first, before.first + before.counts.length] : [bucket, bucket];
+  const first = Math.min(from, bucket);
+  const counts = new Array<number>(Math.max(until, bucket + 1) - first).fill(0);
+  counts.splice(from - first, before.counts.length, ...before.counts);
+  return { first, counts: counts.with(bucket - first, (counts[bucket - first] ?? 0) + count) };
+}
 
 /** The longest gap between two probes that still counts as watched. */
 export function longestWatchedGapMs(target: Target): number {
@@ -64,13 +80,13 @@ export function countProbe(
   const tally = extend(
     continues
       ? earlier
-      : { week: weekOf(probe.at, zone), probes: 0, charged: 0, latency: {}, strayRefusals: {}, watched: [] },
+      : { week: weekOf(probe.at, zone), probes: 0, charged: 0, latency: NO_LATENCIES, strayRefusals: {}, watched: [] },
   );
-  const latency = { ...tally.latency };
+  let { latency } = tally;
   const strayRefusals = { ...tally.strayRefusals };
   if (probe.cause === 'ok') {
     const bucket = Math.round(Math.log(Math.max(1, probe.latencyMs)) / Math.log(BUCKET_RATIO));
-    latency[bucket] = (latency[bucket] ?? 0) + 1;
+    latency = withLatencies(latency, bucket, 1);
   } else {
     const count = (strayRefusals[probe.cause] ?? 0) + probe.strayRefusals;
     if (count > 0) strayRefusals[probe.cause] = count;
@@ -95,12 +111,12 @@ export function watchedPeriods({ week, watched }: Tally): Period[] {
 /** To within 5%. */
 export function latencyQuantileMs(tallies: Tally[], share: number): number | null {
   const buckets = tallies
-    .flatMap(({ latency }) => Object.entries(latency))
-    .toSorted(([a], [b]) => Number(a) - Number(b));
+    .flatMap(({ latency }) => latency.counts.map((count, index) => [latency.first + index, count] as const))
+    .toSorted(([a], [b]) => a - b);
   let remaining = share * sum(buckets.map(([, count]) => count));
   for (const [bucket, count] of buckets) {
     remaining -= count;
-    if (remaining <= 0) return Math.round(BUCKET_RATIO ** Number(bucket));
+    if (remaining <= 0) return Math.round(BUCKET_RATIO ** bucket);
   }
   return null;
 }

@@ -83,7 +83,7 @@ const tally: Schema<Tally> = z.object({
   week: period,
   probes: number,
   charged: number,
-  latency: counts,
+  latency: z.object({ first: number, counts: z.array(number) }),
   strayRefusals: counts,
   watched: z.array(z.tuple([number, number])),
 });
@@ -250,7 +250,7 @@ export const cloudState: Schema<CloudState> = z.object({
   surveyedAt: number,
   limitsAt: number,
   keysAt: number,
-  unseenProbeAt: maybeNumber,
+  unseenProbes: numbers,
   countsRefusals: flag,
   isBilled: flag,
   unwatched: z.array(text),

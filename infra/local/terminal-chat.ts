@@ -6,14 +6,13 @@ import { localTime } from '../../functions/slack/text.ts';
 import { print, render } from './terminal.ts';
 
 function rampOf({ blocks }: Message): Block[] {
-  return blocks.filter(
-    (block) => block.type === 'section' && /^\*Ramp(, step| held| over)/.test(block.text?.text ?? ''),
-  );
+  return blocks.filter((block) => block.type === 'section' && /^\*Ramp(, step| finished)/.test(block.text?.text ?? ''));
 }
 
 /** Shows Slack messages as a running log. */
 export class MessageLog {
   readonly #zone: string;
+  readonly #advised = new Set<string>();
   readonly #gists = new Map<string, string>();
 
   constructor(zone: string) {
@@ -26,7 +25,10 @@ export class MessageLog {
     const gist = paragraphsOf({ text: '', blocks }).map((paragraph) => paragraph.split('\n')[0] ?? '');
     if (how === 'edited' && this.#gists.get(ts) === gist.join()) return;
     if (how !== 'thread reply') this.#gists.set(ts, gist.join());
-    const body = render(how === 'edited' ? say(...gist) : message, this.#zone, '│ ');
+    // A warning that becomes an alert is a new message in all but name.
+    const isNewAlert = !this.#advised.has(ts) && paragraphsOf(message).some((text) => text.startsWith('*What to do*'));
+    if (isNewAlert) this.#advised.add(ts);
+    const body = render(how === 'edited' && !isNewAlert ? say(...gist) : message, this.#zone, '│ ');
     print(`\n${colours.dim(`${localTime(at, this.#zone)} · ${how}`)}\n${body}`);
   }
 }

@@ -26,17 +26,17 @@ export function badDay(now: number): Setting & { until: number } {
   const flow = { project: 'checkout', model, stepMinutes: 180, inputTokens: 8000, reported: false };
   return {
     config: parseConfig(CONFIG, 'the demo'),
-    start: before(7.5),
+    start: before(4.5),
     until: reset + 15 * MINUTE,
     seed: 1,
     noise: { overloaded: 0, rpm: 0 },
     traffic: [
       { ...flow, key: 'web', from: reset - 15 * DAY, until: reset + HOUR, perMinute: USUAL_DAY },
-      { ...flow, key: 'nightly-backfill', from: before(7.4), until: before(4), perMinute: [50] },
+      { ...flow, key: 'nightly-backfill', from: before(4.4), until: before(2.9), perMinute: [50], reported: true },
     ],
     faults: [
-      { cause: 'rpm', project: 'search', model, from: before(3.6), until: before(3.2), fullAt: 35 },
-      { cause: 'overloaded', project: 'search', model, from: before(2.2), until: before(1.6), share: 0.9 },
+      { cause: 'rpm', project: 'search', model, from: before(2.5), until: before(2.1), fullAt: 35 },
+      { cause: 'overloaded', project: 'search', model, from: before(1.5), until: before(0.9), share: 0.9 },
     ],
   };
 }

@@ -61,6 +61,7 @@ export class GoogleCloudStandIn {
   seriesReturned = 0;
   readonly #meters: () => QuotaMeter[];
   readonly #keysOf: (meter: QuotaMeter) => string[];
+  readonly #times = new Map<number, string>();
   readonly #now: () => number;
 
   constructor(meters: () => QuotaMeter[], keysOf: (meter: QuotaMeter) => string[], now: () => number) {
@@ -85,6 +86,13 @@ export class GoogleCloudStandIn {
     const keys = unique(own.flatMap(this.#keysOf)).map((name) => ({ uid: keyId(name), displayName: name }));
     return this.refuses.keys ?? page(keys, 'keys', query, 2);
   };
+
+  /** Each minute is asked for hundreds of times, and writing a time is slow. */
+  #timeOf(at: number): string {
+    const time = this.#times.get(at / MINUTE) ?? iso(at);
+    this.#times.set(at / MINUTE, time);
+    return time;
+  }
 
   #quotaInfos(own: QuotaMeter[]): object[] {
     return FAMILIES.flatMap(({ kind, tier, requests, tokens }) =>
@@ -134,19 +142,23 @@ export class GoogleCloudStandIn {
       visibleUntil: this.#now() - (type === KEYS_METRIC ? KEYS_DELAY_MS : this.delayMs),
     };
     const raw = meters.flatMap((meter) => seriesFor(meter, type, this.#keysOf(meter), this.quirks));
-    const points = [...groupBy(raw, (series) => JSON.stringify(labelsOf(series)))].flatMap(([labels, same]) =>
-      pointsOf(same, period).map(([end, value]) => ({ labels, end, value })),
-    );
-    const { points: shown, nextPageToken } = page(points, 'points', query, this.pagePoints).body as {
-      points: typeof points;
-      nextPageToken?: string;
-    };
-    const timeSeries = [...groupBy(shown, ({ labels }) => labels)].map(([labels, same]) => ({
-      ...JSON.parse(labels),
-      points: same.map(({ end, value }) => ({ interval: { endTime: iso(end) }, value: { int64Value: value } })),
-    }));
+    const first = Number(query.get('pageToken') ?? 0);
+    const last = first + Math.min(this.pagePoints, Number(query.get('pageSize') ?? this.pagePoints));
+    let total = 0;
+    // A page is counted in points.
+    const timeSeries = [...groupBy(raw, (series) => JSON.stringify(labelsOf(series))).values()].flatMap((same) => {
+      const all = pointsOf(same, period);
+      const shown = all.slice(Math.max(0, first - total), Math.max(0, last - total));
+      total += all.length;
+      const points = shown.map(([end, value]) => ({
+        interval: { endTime: this.#timeOf(end) },
+        value: { int64Value: String(value) },
+      }));
+      return points.length > 0 ? { ...labelsOf(same[0] as RawSeries), points } : [];
+    });
+    const nextPageToken = last < total ? String(last) : undefined;
     this.seriesReturned += Math.max(1, timeSeries.length);
-    if (points.length === 0 && type.endsWith('/exceeded'))
+    if (total === 0 && type.endsWith('/exceeded'))
       return googleError(404, 'NOT_FOUND', `Cannot find metric(s) that match type = "${type}".`);
     return { status: 200, body: timeSeries.length > 0 ? { timeSeries, nextPageToken } : {} };
   }

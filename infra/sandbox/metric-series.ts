@@ -65,7 +65,7 @@ export function seriesFor(
   if (type === KEYS_METRIC) return keySeries(meter, keys);
   const [, , name, metric] = type.split('/');
   const family = FAMILIES.find(({ requests, tokens }) => name === requests || name === tokens);
-  if (family?.kind !== kindOfQuota(meter.target)) return [];
+  if (family?.kind !== kindOfQuota(meter.target) || (metric === 'exceeded' && !writesExceeded)) return [];
   const { tier } = family;
   const measure = name === family.requests ? 'requests' : 'tokens';
   // Tier 1 has no series for its daily limit on requests, and only the free tier has one for tokens.
@@ -76,7 +76,7 @@ export function seriesFor(
   );
   const valueIn = (quota: QuotaKind, { served, refused, exceeded }: MeteredMinute): number | string | undefined => {
     if (metric === 'usage') return served[measure] + (countsRefusals ? refused[measure] : 0);
-    if (metric === 'exceeded') return writesExceeded ? exceeded[quota] : undefined;
+    if (metric === 'exceeded') return exceeded[quota];
     const limit = quota === 'tpd' ? null : meter.limits[quota];
     return limit === 'unknown' || tier !== meter.tier
       ? undefined
@@ -98,20 +98,18 @@ export function seriesFor(
 export function pointsOf(
   same: RawSeries[],
   { from, until, stepMs, visibleUntil }: Record<'from' | 'until' | 'stepMs' | 'visibleUntil', number>,
-): [number, string][] {
-  const buckets = new Map<number, number | string>();
+): [number, number | string][] {
+  const points: [number, number | string][] = [];
   for (let end = startOfMinute(Math.min(until, visibleUntil)); end > from; end -= MINUTE) {
     const bucket = until - Math.floor((until - end) / stepMs) * stepMs;
     for (const { meter, valueIn } of same) {
-      const minute = meter.minutes.get(end - MINUTE);
+      const minute = meter.minuteAt(end - MINUTE);
       const value = minute && valueIn(minute);
+      const last = value ? points.at(-1) : undefined;
+      if (value && last?.[0] !== bucket) points.push([bucket, value]);
       // A gauge is a string, and keeps its latest value.
-      if (value)
-        buckets.set(
-          bucket,
-          typeof value === 'string' ? (buckets.get(bucket) ?? value) : Number(buckets.get(bucket) ?? 0) + value,
-        );
+      else if (last && typeof value === 'number') last[1] = Number(last[1]) + value;
     }
   }
-  return [...buckets].map(([end, value]) => [end, String(value)]);
+  return points;
 }

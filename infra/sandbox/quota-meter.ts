@@ -23,6 +23,7 @@ export type TrueLimits = Pick<Target, 'rpd' | 'rpm' | 'tpm'>;
 
 /** What Google knows of one target's clock minute. */
 export interface MeteredMinute {
+  at: number;
   tier: Tier;
   served: { requests: number; tokens: number };
   /** By a quota. */
@@ -50,14 +51,15 @@ export class QuotaMeter {
   readonly target: Target;
   limits: TrueLimits;
   tier: Tier;
-  readonly minutes = new Map<number, MeteredMinute>();
+  /** By the count of minutes since 1970, which as a small integer is quick to look up. */
+  readonly #minutes = new Map<number, MeteredMinute>();
   /** When a day's last request was served, by the start of the day. */
   readonly ranOutAt = new Map<number, number>();
   /** Told what each request of a reporting application met. */
   onReported: (flow: Flow, at: number, met: Met | undefined) => void = () => undefined;
   readonly #flows: { flow: Flow; sent: number; owed: number }[];
   readonly #injector: FaultInjector;
-  readonly #used = new Map<string, number>();
+  #today: { day: number; used: Partial<Record<Tier, number>> } = { day: 0, used: {} };
   #playedUntil: number;
 
   constructor(target: Target, limits: TrueLimits, tier: Tier, flows: Flow[], injector: FaultInjector, start: number) {
@@ -67,6 +69,14 @@ export class QuotaMeter {
     this.#flows = flows.map((flow) => ({ flow, sent: 0, owed: 0 }));
     this.#injector = injector;
     this.#playedUntil = Math.max(start - HISTORY_MS, Math.min(...flows.map(({ from }) => from)));
+  }
+
+  get minutes(): Iterable<MeteredMinute> {
+    return this.#minutes.values();
+  }
+
+  minuteAt(at: number): MeteredMinute | undefined {
+    return this.#minutes.get(Math.floor(at / MINUTE));
   }
 
   /** Sends the applications' requests up to `now`, in order of time. */
@@ -104,17 +114,19 @@ export class QuotaMeter {
       tier,
       limits: { rpd, rpm, tpm },
     } = this;
-    const minute = this.minutes.get(startOfMinute(at)) ?? {
+    const minute = this.minuteAt(at) ?? {
+      at: startOfMinute(at),
       tier,
       served: { requests: 0, tokens: 0 },
       refused: { requests: 0, tokens: 0 },
       exceeded: {},
       keys: {},
     };
-    this.minutes.set(startOfMinute(at), minute);
+    this.#minutes.set(Math.floor(at / MINUTE), minute);
     minute.keys[key] = (minute.keys[key] ?? 0) + 1;
     const day = providerOf(this.target).quotaDay(at).from;
-    const used = this.#used.get(`${day} ${tier}`) ?? 0;
+    if (this.#today.day !== day) this.#today = { day, used: {} };
+    const used = this.#today.used[tier] ?? 0;
     const over =
       used >= Number(rpd)
         ? 'rpd'
@@ -130,7 +142,7 @@ export class QuotaMeter {
     const counts = met ? minute.refused : minute.served;
     counts.requests++;
     counts.tokens += tokens;
-    if (!met) this.#used.set(`${day} ${tier}`, used + 1);
+    if (!met) this.#today.used[tier] = used + 1;
     if (!met && used + 1 === rpd) this.ranOutAt.set(day, at);
     return met;
   }

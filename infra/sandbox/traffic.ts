@@ -89,7 +89,7 @@ export class Traffic {
       for (const at of meter.ranOutAt.values())
         if (at >= from)
           spells.push({ cause: 'rpd', project, model, from: at, until: providerOf(meter.target).quotaDay(at).until });
-      for (const [at, { exceeded, keys }] of meter.minutes) {
+      for (const { at, exceeded, keys } of meter.minutes) {
         const cause = exceeded.tpm ? 'tpm' : exceeded.rpm ? 'rpm' : undefined;
         if (!cause || at < from || Object.keys(keys).every((key) => key === MONITOR_KEY)) continue;
         const last = spells.findLast((spell) => spell.cause === cause && at - spell.until < SAME_SPELL_MS);

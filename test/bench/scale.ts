@@ -71,7 +71,10 @@ async function measure(count, { rows, now }) {
   const ticks = count > FEW_DUE ? [await tickWith(FEW_DUE), await tickWith(count)] : [await tickWith(count)];
 
   const report = async () => {
-    const figures = await readReport({ fleet: new Fleet(config), store: openStore(database.table, now), now }, 'last');
+    const figures = await readReport(
+      { fleet: new Fleet(config), store: openStore(database.table, now, console.error), now },
+      'last',
+    );
     if (figures.totals.incidents !== 2 * count)
       throw new Error(`The report has ${figures.totals.incidents} incidents.`);
     return reportMessage(figures);

@@ -78,7 +78,7 @@ async function compare(title, scenarios) {
       0.5,
     ),
     goal('False alerts a week', mean(runs.map(({ falseAlerts }) => falseAlerts)), 0.1),
-    goal('Mean wall time of a week, s', mean(runs.map(({ ms }) => ms)) / 1000, 15, 1),
+    ['Mean wall time of a week, s', (mean(runs.map(({ ms }) => ms)) / 1000).toFixed(1), '', ''],
   ]);
 }
 

@@ -125,6 +125,6 @@ it('start with no config says so, and plays the demo', async ({ desk }) => {
   const { code, out, err } = await desk.run(['start']);
   expect([code, err]).toEqual([0, '']);
   expect(out).toMatch(
-    /no quota-canary.yaml[\s\S]*Requests-per-minute limit[\s\S]*Model overloaded[\s\S]*Daily request quota[\s\S]*Ramp finished[\s\S]*3 faults, 3 alerts/,
+    /no quota-canary.yaml[\s\S]*quota running out[\s\S]*nightly-backfill[\s\S]*Daily request quota[\s\S]*Requests-per-minute limit[\s\S]*Model overloaded[\s\S]*Ramp finished[\s\S]*3 faults, 3 alerts/,
   );
 });

@@ -171,6 +171,20 @@ describe('the client', () => {
     expect((await outcome).name).toBe('AbortError');
   });
 
+  it('reports its service and the input tokens of plain and streamed replies, which it leaves whole', async () => {
+    const story = await new Story().until('10:05');
+    const replies = [
+      '{"candidates": [], "usageMetadata": {"promptTokenCount": 1200}}',
+      'data: {"usageMetadata": {"promptTokenCount": 34}}\n\ndata: {}\n\n',
+    ];
+    const waiting = [...replies];
+    const call = clientOf(story, () => new Response(waiting.shift()), { service: 'search-worker' });
+    for (const reply of replies) expect(await (await call(GENERATE, CALL)).text()).toBe(reply);
+    await call.flush();
+    expect(await (await story.wait(1)).say('usage')).toMatch(/2 of 10,000 requests[\s\S]*search-worker \(2\)/);
+    expect((await story.runtime.store.traffic.read(`shop/${FLASH}`)).counts.days[0].inputTokens.at(-1)).toBe(1234);
+  });
+
   it('flushes until every report under way has been answered', async () => {
     const story = new Story();
     const answers = [];
@@ -179,6 +193,7 @@ describe('the client', () => {
     await outcomeOf(story, call(GENERATE, CALL), 31);
     await call(GENERATE, CALL);
     const flushed = call.flush().then(() => 'flushed');
+    await expect.poll(() => answers).toHaveLength(2);
     answers[1]();
     expect(await Promise.race([flushed, settle('waiting')])).toBe('waiting');
     answers[0]();

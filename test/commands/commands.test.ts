@@ -82,12 +82,12 @@ describe('a request to /slack', () => {
 });
 
 describe('status', () => {
-  it('puts trouble first, with age, recovery and budget, and spends nothing', async () => {
+  it('puts trouble first, with age and recovery, and spends nothing', async () => {
     const story = await new Story({ projects, faults: [daily] }).until('10:30:10');
     const lines = (await story.say('')).split('\n');
     expect(lines[0]).toBe('3 targets: 1 failing, 2 passing.');
     expect(lines[1]).toMatch(
-      /search\/gemini-3.8-flash daily quota, seen \d+ min ago · expected back Wed 13 Jan, 08:00 UTC · \d+\/500 probes left/,
+      /search\/gemini-3.8-flash daily quota, seen \d+ min ago · expected back Wed 13 Jan, 08:00 UTC$/,
     );
     expect(story.probes('10:30:10')).toEqual([]);
     expect(await story.say('status lite')).toContain('1 target:');

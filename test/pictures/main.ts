@@ -58,4 +58,4 @@ for (const [name, shown] of Object.entries(messages)) {
 await draw('page-wide', report, 1200);
 await draw('page-narrow', report, 360);
 await browser.close();
-copyFileSync('pictures/alert.png', 'docs/alert.png');
+for (const name of ['alert', 'warning']) copyFileSync(`pictures/${name}.png`, `docs/${name}.png`);

@@ -14,6 +14,26 @@ const copy = (story) => story.slack.messages.map((message) => ({ ...message, rea
 const played = async (fault, until, more) =>
   copy(await new Story({ projects, faults: [{ from: '10:10', until: '11:00', ...fault }], ...more }).until(until));
 
+const measured = { ...projects, checkout: { ...projects.checkout, cloudProject: 'checkout-123456' } };
+const flow = { project: 'checkout', from: MONDAY - 2 * WEEK, until: MONDAY + 2 * WEEK, stepMinutes: 180 };
+const usual = [
+  { ...flow, perMinute: [3, 2, 3, 6, 7, 6, 5, 4, 4], inputTokens: 8000 },
+  { ...flow, model: LITE, perMinute: [1, 2, 3], key: 'tagger' },
+];
+
+async function runaway() {
+  const traffic = [
+    ...usual,
+    { project: 'checkout', from: '14:00', until: '20:00', perMinute: 60, key: 'catalogue-backfill' },
+  ];
+  const story = await new Story({ projects: measured, traffic, start: '13:30' }).until('15:15');
+  const warning = copy(story);
+  const asked = [];
+  for (const text of ['', 'usage', 'usage checkout lite 3000'])
+    asked.push({ ...(await story.ask(text)), at: story.clock.now() });
+  return { warning, usage: asked, 'ran-out': copy(await story.until('16:30')) };
+}
+
 async function answers() {
   const story = await new Story({
     projects,
@@ -54,9 +74,13 @@ async function week() {
     })),
     { cause: 'rpm', project: 'checkout', model: LITE, from: day(5, 9), until: day(5, 9.6) },
   ];
-  return new Story({ projects, faults, start: MONDAY, config: { timezone: 'Europe/Berlin' } }).until(
-    MONDAY + WEEK + 9 * HOUR,
-  );
+  return new Story({
+    projects: measured,
+    traffic: usual,
+    faults,
+    start: MONDAY,
+    config: { timezone: 'Europe/Berlin' },
+  }).until(MONDAY + WEEK + 9 * HOUR);
 }
 
 async function notices() {
@@ -74,6 +98,7 @@ export async function scenes() {
   const daily = { cause: 'rpd', project: 'checkout', model: FLASH, from: '21:10', until: '32:00' };
   const reported = await week();
   const messages = {
+    ...(await runaway()),
     alert: await played(daily, '21:20', { start: '21:00' }),
     recovery: await played({ ...daily, hintAt: '24:00' }, '32:03', { start: '21:00' }),
     alerts: [

@@ -23,8 +23,10 @@ describe('the data of format 1', () => {
     const story = await upgraded();
     await story.wait(0);
     // The upgrade may send a probe that was due.
-    const steady = (text) => text.replace(/(seen|passed) \d+ \w+ ago|⚠️.*\n|\d+(?=\/[15]00 probes)/g, '');
+    const steady = (text) =>
+      text.replace(/(seen|passed) \d+ \w+ ago|⚠️.*\n| · \d+\/\d+ probes left|█.*?% · |\n“At least”.*/g, '');
     expect(steady(await story.say('status'))).toBe(steady(released.status));
+    expect(await story.say('usage shop')).toContain('at least 12%');
     expect(await story.say('status billed')).toContain('76/100 probes left');
   });
 

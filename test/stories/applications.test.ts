@@ -91,7 +91,9 @@ describe('observations', () => {
     const story = new Story();
     await everyMinute(story, 190, ok(50));
     expect(story.slack.messages.map(words)).toEqual([
-      expect.stringMatching(/out at about Tue 12 Jan, 13:(1[5-9]|2[0-4]) UTC.\n\d\.?\d? a minute would last the day/),
+      expect.stringMatching(
+        /out at about Tue 12 Jan, 13:(1[5-9]|2[0-4]) UTC.*\n\d+ an hour would last until the reset[\s\S]*lower bound/,
+      ),
     ]);
     expect(story.slack.messages[0].at).toBeLessThan(at('12:00'));
     expect(JSON.stringify(reportMessage(await readReport(story.runtime, 'this')))).toMatch(

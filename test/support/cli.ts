@@ -8,8 +8,9 @@ import { FaultInjector } from '../../infra/sandbox/fault-injector.ts';
 import { geminiStandIn, sandboxKey } from '../../infra/sandbox/gemini.ts';
 import { SLACK_TOKEN, SlackStandIn } from '../../infra/sandbox/slack.ts';
 import { overHttp } from '../../infra/sandbox/stand-in.ts';
+import { Traffic } from '../../infra/sandbox/traffic.ts';
 import { SIGNING_SECRET } from '../../infra/sandbox/world.ts';
-import { configOf } from './story.ts';
+import { configOf, flowOf } from './story.ts';
 
 export const CLI = resolve('dist/cli/main.js');
 /** Nothing of the developer's own environment reaches a child: no key, no profile and no metadata look-up. */
@@ -61,15 +62,23 @@ export class Desk {
     return server;
   }
 
-  /** Starts Gemini and Slack on loopback, and writes a config and a .env that lead to them. */
-  async connect(projects, faults = []) {
+  /** Starts Gemini, Google Cloud and Slack on loopback, and writes a config and a .env that lead to them. */
+  async connect(projects, faults = [], { traffic = [], limits } = {}) {
     const world = { requests: [], slack: new SlackStandIn(Date.now) };
     world.injector = new FaultInjector(
       faults.map((fault) => ({ from: 0, until: Number.POSITIVE_INFINITY, ...fault })),
       { overloaded: 0, rpm: 0 },
       1,
     );
-    world.gemini = geminiStandIn(new Fleet(configOf(projects)), world.injector, Date.now, () => undefined);
+    const fleet = new Fleet(configOf(projects));
+    world.traffic = new Traffic(fleet.targets, { traffic: traffic.map(flowOf), limits }, world.injector, Date.now);
+    world.gemini = geminiStandIn(fleet, world.injector, Date.now, () => undefined, world.traffic.meters);
+    world.googleRequests = [];
+    const google = await overHttp(
+      (url, request) =>
+        world.googleRequests.push({ url, ...request }) &&
+        (world.answerGoogle?.(url, request) ?? world.traffic.google.handle(url, request)),
+    );
     const gemini = await overHttp(
       (url, request) => world.requests.push({ url, ...request }) && world.gemini(url, request),
     );
@@ -82,9 +91,14 @@ export class Desk {
       `export SLACK_BOT_TOKEN='${SLACK_TOKEN}'`,
       `SLACK_SIGNING_SECRET=${SIGNING_SECRET}`,
       `SLACK_API_URL=${slack.url}/api/`,
+      `GOOGLE_API_URL=${google.url}`,
     ];
     this.write('.env', `\ufeff${lines.join('\r\n')}\r\n`);
-    return Object.assign(world, { geminiUrl: this.keep(gemini).url, slackUrl: this.keep(slack).url });
+    return Object.assign(world, {
+      googleUrl: this.keep(google).url,
+      geminiUrl: this.keep(gemini).url,
+      slackUrl: this.keep(slack).url,
+    });
   }
 
   async close() {

@@ -1,10 +1,19 @@
+import { sum } from '../../functions/common/numbers.ts';
 import { DAY } from '../../functions/common/time.ts';
 import { laneOf } from '../../functions/jobs/job.ts';
-import { JOB_SECONDS, MEMORY_MB, MONTH_DAYS, PER } from '../../functions/planning/cost.ts';
+import {
+  dollarsFor,
+  GOOGLE_READ_SECONDS,
+  JOB_SECONDS,
+  MEMORY_MB,
+  MONTH_DAYS,
+  monthlyReads,
+  PER,
+} from '../../functions/planning/cost.ts';
 import { batchesOf } from '../../functions/probing/batches.ts';
 import { MemoryTable } from '../../infra/sandbox/memory-table.ts';
 import { seededRandom } from '../../infra/sandbox/random.ts';
-import { at, Story } from './story.ts';
+import { at, configOf, Story } from './story.ts';
 
 /** The names of an item's attributes, its numbers and its revision. */
 const ITEM_OVERHEAD_BYTES = 120;
@@ -112,7 +121,7 @@ export class Metered extends Story {
     this.#current = this.#messages.get(queued);
     if (this.#current.waitedMs === undefined) {
       this.#current.waitedMs = 0;
-      this.invoked(laneOf(queued.job), JOB_SECONDS);
+      this.invoked(laneOf(queued.job), JOB_SECONDS + (queued.job.kind === 'usage' ? GOOGLE_READ_SECONDS : 0));
       this.#counts.queueRequests += 2;
     }
     return super.run(queued);
@@ -127,16 +136,50 @@ export class Metered extends Story {
 
   get usage() {
     const { readUnits, writeUnits, storedBytes } = this.runtime.store.table;
-    return { ...this.#counts, readUnits, writeUnits, storedBytes };
+    return { ...this.#counts, readUnits, writeUnits, storedBytes, googleSeries: this.traffic.google.seriesReturned };
   }
 }
 
 /** A month of days like one whole, counted quota day. */
-export async function countedMonth(projects) {
-  const story = await new Metered({ projects, start: '07:00' }).withLatency().until('08:00');
+export async function countedMonth(projects, traffic) {
+  const story = await new Metered({ projects, traffic, start: '07:00' }).withLatency().until('08:00');
   const before = story.usage;
   await story.until(at('08:00') + DAY);
   return Object.fromEntries(
     Object.entries(story.usage).map(([key, count]) => [key, MONTH_DAYS * (count - before[key])]),
   );
+}
+
+/** What reading usage adds in a month, for projects on Tier 2, which has the most series of the paid tiers. */
+export async function countedReads(modelsOfEach) {
+  const limits = { rpd: 20_000, rpm: 2000, tpm: 4_000_000 };
+  const projects = (more) =>
+    Object.fromEntries(
+      modelsOfEach.map((count, index) => [
+        `team-${index}`,
+        {
+          ...more(index),
+          models: Object.fromEntries(Array.from({ length: count }, (_, n) => [`gemini-${n}-flash`, limits])),
+        },
+      ]),
+    );
+  const cloud = projects((index) => ({ cloudProject: `team-${index}-123456` }));
+  const { targets } = configOf(cloud);
+  const traffic = targets.map(({ project, model }) => ({
+    project,
+    model,
+    from: at('00:00') - 15 * DAY,
+    until: '99:00',
+    perMinute: 3,
+  }));
+  const [reading, plain] = [await countedMonth(cloud, traffic), await countedMonth(projects(() => ({})))];
+  const dollars = (billed) => sum(Object.values(dollarsFor(billed)));
+  const planned = monthlyReads(targets);
+  return {
+    counted: {
+      aws: dollars(reading) - dollars(plain),
+      google: (planned.googleDollars * reading.googleSeries) / planned.series,
+    },
+    planned: { aws: dollars(planned.aws), google: planned.googleDollars },
+  };
 }

@@ -68,7 +68,7 @@ export function daysOf({ start, hours }, meter) {
   for (let day = quotaDay(quotaDay(start).until); day.until <= start + hours * HOUR; day = quotaDay(day.until)) {
     let used = 0;
     const totals = Array.from({ length: (day.until - day.from) / MINUTE }, (_, minute) => {
-      used += meter.minutes.get(day.from + minute * MINUTE)?.served.requests ?? 0;
+      used += meter.minuteAt(day.from + minute * MINUTE)?.served.requests ?? 0;
       return used;
     });
     days.push({

@@ -78,7 +78,9 @@ export function byUrgency(a: StatusView['statuses'][number], b: StatusView['stat
 
 export function statusLine(status: TargetStatus & { usage?: Usage | null }, zone: string, now: number): string {
   const { target, condition, usage } = status;
-  const quota = usage ? [usageBar(usage), briefForecast(usage, zone, now)].filter(Boolean) : [];
+  const quota = usage
+    ? [usageBar(usage), condition !== 'failing' && briefForecast(usage, zone, now)].filter(Boolean)
+    : [];
   const icon = isAtRisk(status) ? ICONS.ramping : ICONS[condition];
   const elsewhere = status.failsElsewhere && '· *this model is failing in other projects*';
   return sentences(

@@ -217,7 +217,9 @@ function rampProgress(view: IncidentView, clearedAt: number): Block[] {
     return section(
       sentences(
         verdict,
-        ['minute', 'daily'].includes(familyOf(incident.diagnosis.cause)) && `Stay under ${stepRate(ramp)}.`,
+        ['minute', 'daily'].includes(familyOf(incident.diagnosis.cause)) &&
+          ramp.bound?.by !== 'usual' &&
+          `Stay under ${stepRate(ramp)}.`,
       ),
       rampFootnote(view, ramp),
     );

@@ -43,7 +43,7 @@ export function briefForecast(usage: Usage, zone: string, now: number): string |
   if (forecast.runsOutAt) return `*runs out at about ${when(forecast.runsOutAt, zone, '{time}')}*`;
   if (forecast.surge?.runsOutAt)
     return `runs out at about ${when(forecast.surge.runsOutAt, zone, '{time}')} if this surge goes on`;
-  return `heading for ${percent(forecast.atReset / limit)}`;
+  return `heading for ${usage.source === 'applications' ? 'at least ' : ''}${percent(forecast.atReset / limit)}`;
 }
 
 export function forecastLine(usage: Usage, zone: string): string | undefined {
@@ -54,7 +54,7 @@ export function forecastLine(usage: Usage, zone: string): string | undefined {
   const { runsOutAt, surge, perMinute, atReset } = forecast;
   const outlook = runsOutAt
     ? `*It is expected to run out at about ${when(runsOutAt, zone, '{time}')}*, ${duration(day.until - runsOutAt)} before the reset.`
-    : `It is expected to reach ${percent(atReset / limit)} by the reset, ${reset}.`;
+    : `It is expected to reach ${usage.source === 'applications' ? 'at least ' : ''}${percent(atReset / limit)} by the reset, ${reset}.`;
   return sentences(
     outlook,
     surge &&

@@ -198,7 +198,7 @@ export function caveatOf({ targets, zone }: WeeklyReport): string {
   const usage = sentences(
     targets.some(({ quota }) => quota?.source === 'applications') && 'Reported usage is a lower bound.',
     unmeasured > 0 &&
-      `Usage was not measured${unmeasured < targets.length ? ` for ${counted(unmeasured, 'target')}` : ''}; a cloudProject in the config turns that on.`,
+      `Usage was not measured${unmeasured < targets.length ? ` for ${counted(unmeasured, 'target')}` : ''}. A cloudProject in the config turns that on.`,
     unmeasured < targets.length && 'Quota days run from midnight Pacific time.',
   );
   return `Probes measure small requests. ${usage} Times are in ${zone}.`;

@@ -14,7 +14,7 @@ import type { TargetState } from '../../targets/state.ts';
 export type OldSource = 'probe' | 'free' | 'app';
 export type OldSample = Omit<Sample, 'source' | 'provider'> & { source: OldSource };
 export type OldRefusal = OldSample & { cause: Cause };
-export type OldTally = Omit<Tally, 'strayRefusals'>;
+export type OldTally = Omit<Tally, 'strayRefusals' | 'latency'> & { latency: Record<string, number> };
 
 export interface OldTarget
   extends Pick<TargetState, 'ledger' | 'sendingUntil' | 'last' | 'lastOkAt' | 'probed' | 'stated' | 'retiresAt'> {

@@ -13,6 +13,7 @@ import {
 } from '../../incidents/incident.ts';
 import { newEntry, type OutboxEntry, PAGER } from '../../notifications/outbox.ts';
 import type { Tally } from '../../report/tally.ts';
+import { NO_LATENCIES, withLatencies } from '../../report/tally.ts';
 import type { Scope } from '../../targets/fleet.ts';
 import type { TargetState } from '../../targets/state.ts';
 import { emptyDay, noCounts } from '../../usage/counts.ts';
@@ -51,7 +52,12 @@ export function upgradeSample<Old extends OldSample>(
 }
 
 function upgradeTally(old: OldTally | null): Tally | null {
-  return old && { ...old, strayRefusals: {} };
+  if (!old) return null;
+  const latency = Object.entries(old.latency).reduce(
+    (all, [bucket, count]) => withLatencies(all, Number(bucket), count),
+    NO_LATENCIES,
+  );
+  return { ...old, latency, strayRefusals: {} };
 }
 
 function confirmedHistory(reply: Refusal, from = reply.at, until = reply.at): FailureHistory {
