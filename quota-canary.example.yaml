@@ -20,6 +20,10 @@ projects:
         inputTokens: 8000
         fallback: gemini-3.5-flash-lite
       gemini-3.5-flash-lite: *paid
+  search:
+    cloudProject: shop-search-123456 # usage and limits are read from Google; see docs/usage.md
+    models:
+      gemini-3.8-flash: {}
   prototype:
     models:
       gemini-3.8-flash:
