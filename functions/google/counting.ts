@@ -1,4 +1,5 @@
 import { sum } from '../common/numbers.ts';
+import type { Period } from '../common/time.ts';
 import { MINUTE } from '../common/time.ts';
 import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
@@ -80,30 +81,35 @@ export function recount(
   const reread = (window.from - asOf) / MINUTE + MINUTES_KEPT;
   counts.minutes = minutesAsOf(before, asOf).map((count, index) => (index < reread ? count : 0));
   for (const day of counts.days) forgetFrom(day, window.from);
-  const counted = steps.map((step): CountedStep => {
-    const { at, requests, otherTiers, exceeded } = step;
-    const day = dayIn(counts, quotaDay(at).from);
-    const minutes = stepMsAt(window, at) / MINUTE;
-    const used = sum(day.requests) - (day.otherTiers ?? 0);
-    const served = servedIn(step, limits, minutes, used);
-    const tokens =
-      served < requests
-        ? Math.min(Math.round((step.tokens * served) / requests), minutes * orUnlimited(limits?.tpm))
-        : step.tokens;
-    const refused = Math.max(requests - served, ...Object.values(exceeded));
-    addTo(day.requests, hourOf(day, at), served + otherTiers);
-    addTo(day.inputTokens, hourOf(day, at), tokens);
-    addTo(day.refusals, hourOf(day, at), refused);
-    if (otherTiers > 0) day.otherTiers = (day.otherTiers ?? 0) + otherTiers;
-    if (used + served >= orUnlimited(limits?.rpd) || exceeded.rpd) day.spentAt ??= at;
-    if (minutes === 1) {
-      day.peakRpm = Math.max(day.peakRpm ?? 0, served + otherTiers);
-      day.peakTpm = Math.max(day.peakTpm ?? 0, tokens);
-      const back = minutesBack(counts, at);
-      if (back >= 0 && back < MINUTES_KEPT) addTo(counts.minutes, MINUTES_KEPT - 1 - back, served + otherTiers);
-    }
-    return { at, requests, otherTiers, exceeded, tokens: step.tokens, served, refused, usedToday: used + served };
-  });
+  // A day that has been filed is settled, and a window may hold only the end of it.
+  const isOpen = ({ from, until }: Period): boolean =>
+    until > before.asOf || before.days.some((day) => day.from === from);
+  const counted = steps
+    .filter(({ at }) => isOpen(quotaDay(at)))
+    .map((step): CountedStep => {
+      const { at, requests, otherTiers, exceeded } = step;
+      const day = dayIn(counts, quotaDay(at).from);
+      const minutes = stepMsAt(window, at) / MINUTE;
+      const used = sum(day.requests) - (day.otherTiers ?? 0);
+      const served = servedIn(step, limits, minutes, used);
+      const tokens =
+        served < requests
+          ? Math.min(Math.round((step.tokens * served) / requests), minutes * orUnlimited(limits?.tpm))
+          : step.tokens;
+      const refused = Math.max(requests - served, ...Object.values(exceeded));
+      addTo(day.requests, hourOf(day, at), served + otherTiers);
+      addTo(day.inputTokens, hourOf(day, at), tokens);
+      addTo(day.refusals, hourOf(day, at), refused);
+      if (otherTiers > 0) day.otherTiers = (day.otherTiers ?? 0) + otherTiers;
+      if (used + served >= orUnlimited(limits?.rpd) || exceeded.rpd) day.spentAt ??= at;
+      if (minutes === 1) {
+        day.peakRpm = Math.max(day.peakRpm ?? 0, served + otherTiers);
+        day.peakTpm = Math.max(day.peakTpm ?? 0, tokens);
+        const back = minutesBack(counts, at);
+        if (back >= 0 && back < MINUTES_KEPT) addTo(counts.minutes, MINUTES_KEPT - 1 - back, served + otherTiers);
+      }
+      return { at, requests, otherTiers, exceeded, tokens: step.tokens, served, refused, usedToday: used + served };
+    });
   // The turn of the day is what renews the usual day, also for a model that is idle.
   if (counts.quotaName !== null) dayIn(counts, quotaDay(asOf).from);
   return { counts, counted };

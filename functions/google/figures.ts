@@ -31,7 +31,7 @@ export interface Step {
 }
 
 /** Google's documented delay. */
-export const DELAY_MS = 150 * SECOND;
+const DELAY_MS = 150 * SECOND;
 
 /** Points come late, so whole hours are read again and replaced, and nothing is ever appended. */
 export function windowFrom(earliest: number, quotaDay: (at: number) => Period, now: number): Window {

@@ -20,7 +20,7 @@ interface Reached {
 }
 
 /** Older minutes would raise alarms about what is long over. */
-export const JUDGED_MINUTES = 15;
+const JUDGED_MINUTES = 15;
 /** One minute confirms a limit if it refused this many requests, and this share of them. */
 const CONCLUSIVE = { refused: 5, share: 0.1 };
 /** Below this, traffic often equals a limit by chance. */

@@ -1,4 +1,4 @@
-import { mean, median } from '../common/numbers.ts';
+import { clamp, mean, median } from '../common/numbers.ts';
 import { HOUR, MINUTE, type Period } from '../common/time.ts';
 import { type Counts, hourOf } from './counts.ts';
 
@@ -91,6 +91,19 @@ function standingOut({ minutes, asOf }: Today, baseline: (at: number) => number)
   return best && extra.slice(-best.length);
 }
 
+/** How long a surge has gone on that is older than the minutes that are kept, from what it has added to each hour. */
+function minutesOfSurge({ day, hours, asOf }: Today, baseline: (at: number) => number, perMinute: number): number {
+  let total = 0;
+  for (let hour = hourOf(day, asOf - 1); hour >= 0; hour--) {
+    const from = day.from + hour * HOUR;
+    const length = Math.min(HOUR, asOf - from) / MINUTE;
+    const minutes = clamp(((hours[hour] ?? 0) - length * baseline(from)) / perMinute, 0, length);
+    total += minutes;
+    if (minutes < length / 2) break;
+  }
+  return Math.round(total);
+}
+
 function surgeOf(today: Today, baseline: (at: number) => number): { perMinute: number; lastedMs: number } | null {
   const run = standingOut(today, baseline);
   if (!run) return null;
@@ -99,12 +112,11 @@ function surgeOf(today: Today, baseline: (at: number) => number): { perMinute: n
   // It has ended once it has been quiet for longer than it ever was before.
   if (run.length - 1 - (highs.at(-1) ?? 0) > longestGap) return null;
   const perMinute = mean(run.slice(highs[0]));
-  // One that fills the minutes that are kept may have begun in an earlier hour.
-  const isHigh = ([hour, count]: [number, number]): boolean =>
-    count / 60 >= baseline(today.day.from + hour * HOUR) + perMinute / 2;
-  const hours =
-    run.length + longestGap > today.minutes.length ? [...recentHours(today).map(isHigh), false].indexOf(false) : 0;
-  return { perMinute, lastedMs: Math.max(run.length * MINUTE, hours * HOUR) };
+  const fillsMinutes = run.length + longestGap > today.minutes.length;
+  return {
+    perMinute,
+    lastedMs: MINUTE * Math.max(run.length, fillsMinutes ? minutesOfSurge(today, baseline, perMinute) : 0),
+  };
 }
 
 function project(

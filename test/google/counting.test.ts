@@ -25,7 +25,13 @@ describe('today’s count is exact', () => {
     const day = quotaDay(at(noon));
     const traffic = [{ from: day.from - 50 * HOUR, until: day.until + 9 * HOUR, perMinute: [1, 7, 2.5] }];
     const story = cloudStory({ start: day.from - HOUR, traffic, model: { probe: false } });
-    for (const time of [day.from + 20 * MINUTE, day.from + 4 * HOUR, day.until - MINUTE, day.until + 10 * MINUTE])
+    for (const time of [
+      day.from + 20 * MINUTE,
+      day.from + 4 * HOUR,
+      day.until - MINUTE,
+      day.until + 10 * MINUTE,
+      day.until + 4 * HOUR,
+    ])
       await expectExact(await story.until(time));
     const { requests } = (await story.runtime.store.pastDays.read(ID)).google.at(-1);
     expect([requests.length, sum(requests)]).toEqual([hours, servedBy(story.traffic, day.until)]);

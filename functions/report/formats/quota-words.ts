@@ -30,16 +30,16 @@ export function quotaVerdict(report: WeeklyReport): string | undefined {
   const limited = measuredIn(report).filter(({ quota }) => quota.peakShare !== null);
   const [fullest] = limited;
   if (!fullest) return undefined;
-  const spent = limited.filter(({ quota, ranOutAt }) => ranOutAt.length > 0 || (quota.peakShare ?? 0) >= 1);
+  const spent = report.targets.filter(({ quota, ranOutAt }) => ranOutAt.length > 0 || (quota?.peakShare ?? 0) >= 1);
   const near = limited.filter((figures) => !spent.includes(figures) && (figures.quota.peakShare ?? 0) >= NEAR_LIMIT);
   const of = `of ${counted(limited.length, 'measured target')}`;
   if (spent.length > 0)
-    return `The daily quota ran out on ${number(spent.length)} ${of}${near.length > 0 ? `, and ${number(near.length)} more passed 80%` : ''}.`;
+    return `The daily quota ran out on ${number(spent.length)} of ${counted(report.targets.length, 'target')}${near.length > 0 ? `, and ${number(near.length)} more passed 80%` : ''}.`;
   const busiest = `The busiest day used ${atLeast(fullest.quota)}${percent(fullest.quota.peakShare ?? 0)} of a daily quota, on ${fullest.target.id}.`;
   return sentences(busiest, near.length > 1 && `${number(near.length)} ${of} passed 80%.`);
 }
 
-export function busiestDay({ target, quota }: Measured): string {
+function busiestDay({ target, quota }: Measured): string {
   return `${atLeast(quota)}${number(quota.peakRequests)}${typeof target.rpd === 'number' ? ` of ${number(target.rpd)}` : ''}`;
 }
 

@@ -61,8 +61,12 @@ function quotaChart(measured: Measured[]): Block[] {
   // Slack has no gap in a series, and a day that was not counted must not show as nothing used.
   const weekdays = [...WEEKDAYS.keys()].filter((day) => charted.every(({ quota }) => quota.days[day] !== null));
   if (charted.length === 0 || weekdays.length === 0) return [];
+  const isOneProject = charted.every(({ target }) => target.project === charted[0]?.target.project);
   const series = charted.map(({ target, quota }, index) => ({
-    name: clip(`${index + 1}. ${target.project} ${target.model.replace(/^gemini-/, '')}`, SERIES_NAME_LENGTH),
+    name: clip(
+      `${index + 1}. ${isOneProject ? '' : `${target.project} `}${target.model.replace(/^gemini-/, '')}`,
+      SERIES_NAME_LENGTH,
+    ),
     data: weekdays.map((day) => ({
       label: WEEKDAYS[day] ?? '',
       value: Math.round((100 * (quota.days[day] ?? 0)) / Number(target.rpd)),

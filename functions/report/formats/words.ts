@@ -9,7 +9,6 @@ import { projectOf } from '../../targets/fleet.ts';
 import type { Action } from '../actions.ts';
 import type { TargetFigures } from '../figures.ts';
 import type { WeeklyReport } from '../report.ts';
-import { busiestDay } from './quota-words.ts';
 
 // The report's words as plain text, which Slack, the terminal, JSON and HTML all use.
 
@@ -212,7 +211,7 @@ export const COLUMNS = [
   'Other failed probes',
   'Daily quota ran out',
   'Latency p50 / p95',
-  'Quota used',
+  'Quota used by probes',
 ] as const;
 
 /** One cell for each of `COLUMNS`, empty where there is nothing to say. */
@@ -226,7 +225,6 @@ export function cellsOf(figures: TargetFigures, zone: string): string[] {
     ranOutAt,
     latencyMs,
     probeQuotaShare,
-    quota,
   } = figures;
   const causes = (Object.entries(minutesByCause) as [Cause, number][]).toSorted(([, a], [, b]) => b - a);
   const isNotable = unknownMinutes / (unknownMinutes + figures.knownMinutes) >= NOTABLE_UNKNOWN;
@@ -242,11 +240,6 @@ export function cellsOf(figures: TargetFigures, zone: string): string[] {
       .join(', '),
     ranOutAt.map((at) => inZone(at, zone).toFormat('ccc HH:mm')).join(', '),
     latencyMs.p50 === null ? '' : `${number(latencyMs.p50)} / ${number(latencyMs.p95 ?? 0)} ms`,
-    [
-      probeQuotaShare !== null && `probes ${percent(probeQuotaShare, 1)}`,
-      quota && `busiest day ${busiestDay({ ...figures, quota })}`,
-    ]
-      .filter(Boolean)
-      .join(', '),
+    probeQuotaShare === null ? '' : percent(probeQuotaShare, 1),
   ];
 }
