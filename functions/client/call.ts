@@ -3,7 +3,8 @@ import { dig, parseJson } from '../common/json.ts';
 export type FetchInput = Parameters<typeof fetch>[0];
 
 const MODEL_IN_PATH =
-  /\/models\/([\w.-]{1,100}):(?:generateContent|streamGenerateContent|embedContent|batchEmbedContents)(?:\?|$)/;
+  /\/models\/([\w.-]{1,100}):(?:generateContent|streamGenerateContent|embedContent|batchEmbedContents|predict)(?:\?|$)/;
+const LOCATION_IN_PATH = /\/projects\/[^/]{1,100}\/locations\/([a-z0-9-]{1,40})\//;
 const MODEL_IN_BODY = /\/(?:interactions|chat\/completions|openai\/embeddings)(?:\?|$)/;
 
 function urlOf(input: FetchInput): string {
@@ -16,8 +17,7 @@ function modelInBody(body: string): string | undefined {
   return typeof model === 'string' && /^[\w.:@/-]{1,100}$/.test(model) ? model.replace(/^models\//, '') : undefined;
 }
 
-/** The model whose quota a request spends; `undefined` for any other request, such as an upload. */
-export function modelOf(
+function nameOfModel(
   input: FetchInput,
   init: RequestInit | undefined,
 ): string | undefined | Promise<string | undefined> {
@@ -25,6 +25,13 @@ export function modelOf(
   if (!MODEL_IN_BODY.test(url)) return MODEL_IN_PATH.exec(url)?.[1];
   if (typeof init?.body === 'string') return modelInBody(init.body);
   return input instanceof Request && input.body && !init?.body ? input.clone().text().then(modelInBody) : undefined;
+}
+
+/** The model whose quota a request spends, as `model@location` on Vertex AI; `undefined` for any other request, such as an upload. */
+export async function modelOf(input: FetchInput, init: RequestInit | undefined): Promise<string | undefined> {
+  const model = await nameOfModel(input, init);
+  const location = LOCATION_IN_PATH.exec(urlOf(input))?.[1];
+  return model && location ? `${model.replace(/^google\//, '')}@${location}` : model;
 }
 
 export function canResend(init: RequestInit | undefined): boolean {

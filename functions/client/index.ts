@@ -100,14 +100,7 @@ export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
       if (seen) reporter.add(seen);
       const delayMs = retryDelayMs(attempt, verdict.retryAfterSeconds, clock.random());
       waitLeftMs -= clock.now() - refusedAt + delayMs;
-      if (
-        verdict.cause === 'ok' ||
-        !isRetried(verdict.cause) ||
-        !(attempt < maxAttempts) ||
-        waitLeftMs < 0 ||
-        !canResend(init)
-      )
-        return response;
+      if (!isRetried(verdict) || !(attempt < maxAttempts) || waitLeftMs < 0 || !canResend(init)) return response;
       // Nobody will read this one, and a body that stalls would hold its connection.
       response.body?.cancel?.().catch(() => undefined);
       await sleep(clock, delayMs, signal);

@@ -1,6 +1,6 @@
 import { dig } from '../common/json.ts';
 import { redact } from '../common/redact.ts';
-import { type Cause, familyOf } from '../detection/causes.ts';
+import { familyOf } from '../detection/causes.ts';
 import { classify, type Verdict } from '../providers/replies/classify.ts';
 import { readFrames } from '../providers/replies/frames.ts';
 import type { Seen } from './reporter.ts';
@@ -8,8 +8,15 @@ import type { Seen } from './reporter.ts';
 const MOST_BODY_CHARACTERS = 8000;
 
 /** Refused before any work was done, and likely to pass soon. After a 500 or a 504 the request may have been served. */
-export function isRetried(cause: Cause): boolean {
-  return familyOf(cause) === 'minute' || cause === 'overloaded';
+export function isRetried({ cause, reason }: Verdict): boolean {
+  if (cause === 'ok') return false;
+  return (
+    familyOf(cause) === 'minute' ||
+    cause === 'overloaded' ||
+    cause === 'shared_capacity' ||
+    reason === 'gateway_rate' ||
+    reason === 'gateway_cooldown'
+  );
 }
 
 function isGooglesOwn(body: string): boolean {
@@ -24,6 +31,8 @@ function isGooglesOwn(body: string): boolean {
 /** A gateway's error, or a 5xx, may quote the prompt, so of those only the name and size of the quota are passed on. */
 function bodyToReport(status: number, body: string, verdict: Verdict): string | undefined {
   if (status < 500 && isGooglesOwn(body)) return JSON.stringify(readFrames(body)[0]);
+  if (verdict.cause === 'gateway_limit' || verdict.cause === 'shared_capacity')
+    return JSON.stringify({ cause: verdict.cause, reason: verdict.reason });
   return verdict.quotaId
     ? JSON.stringify({ quotaId: verdict.quotaId, quotaValue: verdict.limit ?? undefined })
     : undefined;

@@ -113,7 +113,7 @@ const HANDLERS: Record<CommandName, Handler> = {
       return evidenceMessage({
         target,
         url: request.url,
-        curl: curlFor(request),
+        curl: curlFor(request, target),
         refusals: await recentRefusals(context, target),
       });
     }),

@@ -30,12 +30,20 @@ function eachKindFirst(faults: Fault[]): Fault[] {
   return [...kinds.flatMap((kind) => kind.slice(0, 1)), ...kinds.flatMap((kind) => kind.slice(1))];
 }
 
+function locationCount(project: unknown): number {
+  return String(dig(project, 'vertex', 'locations') ?? dig(project, 'vertex', 'location')).split(',').length;
+}
+
 /** Checks the config that stands at `root` in a parsed file. */
 export function checkConfig(yaml: ParsedYaml, file: string, root: string[] = []): Config {
   if (yaml.data === undefined && yaml.problems.length > 0) refuse(file, yaml.problems);
   const data = dig(yaml.data, ...root);
   // Counted before anything else, since anchors let a small file name millions.
-  const targets = sum(entriesOf(dig(data, 'projects')).map(([, project]) => entriesOf(dig(project, 'models')).length));
+  const targets = sum(
+    entriesOf(dig(data, 'projects')).map(
+      ([, project]) => entriesOf(dig(project, 'models')).length * locationCount(project),
+    ),
+  );
   if (targets > MOST_TARGETS) {
     const found = targets.toLocaleString('en-US');
     throw new UsageError(

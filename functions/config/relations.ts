@@ -17,6 +17,7 @@ export function entriesOf(mapping: unknown): [string, unknown][] {
 
 function* modelFaults(name: string, project: unknown): Iterable<Fault> {
   const seen = new Set<string>();
+  const isVertex = dig(project, 'vertex') !== undefined;
   for (const [written, entry] of entriesOf(dig(project, 'models'))) {
     const path = ['projects', name, 'models', written];
     const model = value.readModel(written);
@@ -26,7 +27,11 @@ function* modelFaults(name: string, project: unknown): Iterable<Fault> {
     }
     if (seen.has(model)) yield { path, message: `is the same model as ${model}, which is listed already` };
     seen.add(model);
-    const hasLimit = dig(entry, 'rpd') !== undefined || dig(project, 'cloudProject') !== undefined;
+    const hasLimit = dig(entry, 'rpd') !== undefined || dig(project, 'cloudProject') !== undefined || isVertex;
+    if (isVertex && dig(entry, 'rpd') !== undefined && dig(entry, 'rpd') !== 'unlimited')
+      yield { path: [...path, 'rpd'], message: 'does not apply, since Vertex AI has no daily quota. Remove it' };
+    if (isVertex && dig(entry, 'api') === 'interactions')
+      yield { path: [...path, 'api'], message: 'cannot be interactions on Vertex AI' };
     if (!hasLimit && (!entry || isMapping(entry))) yield { path: [...path, 'rpd'], message: value.MISSING_RPD };
     if (value.model.optional().safeParse(dig(entry, 'fallback')).data === model)
       yield { path: [...path, 'fallback'], message: 'must be another model' };
@@ -50,6 +55,13 @@ export function* relationFaults(data: unknown): Iterable<Fault> {
     if (!value.readLabel(name))
       yield { path, message: 'is not a name of up to 64 letters, digits, spaces, dots, dashes or underscores' };
     else if (twin) yield { path, message: `would share the variable ${variable} with the project ${twin}; rename one` };
+    const locations = value.locations.safeParse(
+      dig(project, 'vertex', 'locations') ?? dig(project, 'vertex', 'location'),
+    ).data;
+    if (locations?.some((location) => location !== 'global') && dig(project, 'cloudProject') === undefined)
+      yield { path: [...path, 'vertex'], message: 'needs a cloudProject for any location but global' };
+    if (dig(project, 'vertex', 'locations') && dig(project, 'vertex', 'location'))
+      yield { path: [...path, 'vertex'], message: 'may have location or locations, but not both' };
     yield* modelFaults(name, project);
   }
 }

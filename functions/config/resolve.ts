@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
-import { groupBy } from '../common/lists.ts';
+import { groupBy, unique } from '../common/lists.ts';
+import { DAY, MINUTE } from '../common/time.ts';
 import { lateSecond } from '../probing/slots.ts';
+import { hostFor } from '../providers/vertex/requests.ts';
 import {
   type Config,
   GOOGLE_URL,
@@ -14,6 +16,7 @@ import type { ConfigFile, ModelEntry, ProjectEntry } from './schema.ts';
 import { readModel } from './values.ts';
 
 const DEFAULT_PROBE_SHARE = 0.05;
+const VERTEX_PROBE_MINUTES = 3;
 /** One request to these costs cents, or a good part of a tiny daily quota. */
 const MEDIA_MODEL = /(?:^|[-/])(?:image|imagen|banana|veo|video|omni|lyria|tts|audio|live)(?:-|$)/i;
 
@@ -23,7 +26,10 @@ function toTarget(file: ConfigFile, name: string, project: ProjectEntry, model: 
     project: name,
     model,
     provider: 'developerApi',
+    location: null,
+    otherLocations: [],
     baseUrl: project.baseUrl ?? GOOGLE_URL,
+    headers: project.headers ?? {},
     api: entry.api ?? (/embed/i.test(model) ? 'embed' : 'generate'),
     keyNames: [project.apiKeyEnv ?? variableFor(KEY_PREFIX, name)],
     billingAccount: project.billingAccount ?? null,
@@ -39,15 +45,45 @@ function toTarget(file: ConfigFile, name: string, project: ProjectEntry, model: 
     fallback: entry.fallback ?? null,
     probe: entry.probe ?? !MEDIA_MODEL.test(model),
     probeShare: entry.probeBudget ?? project.probeBudget ?? file.probeBudget ?? DEFAULT_PROBE_SHARE,
+    probesADay: null,
     phase: 0,
     second: 0,
   };
 }
 
 function projectTargets(file: ConfigFile, name: string, project: ProjectEntry): Target[] {
-  return Object.entries(project.models).map(([written, entry]) =>
+  const targets = Object.entries(project.models).map(([written, entry]) =>
     toTarget(file, name, project, readModel(written) ?? written, entry),
   );
+  const { vertex } = project;
+  if (!vertex) return targets;
+  const locations = unique(vertex.locations ?? vertex.location ?? ['global']);
+  return targets.flatMap((target) =>
+    locations.map((location) => ({
+      ...target,
+      id: locations.length > 1 ? `${target.id}@${location}` : target.id,
+      provider: 'vertex',
+      location,
+      baseUrl: project.baseUrl ?? hostFor(location),
+      rpd: 'unlimited',
+      probesADay: Math.floor(DAY / MINUTE / (vertex.probeEvery ?? VERTEX_PROBE_MINUTES)),
+    })),
+  );
+}
+
+/** One Cloud project may also be listed once for each location, under several names. */
+function withOtherLocations(targets: Target[]): Target[] {
+  const placeOf = ({ cloudProject, project, model }: Target): string => `${cloudProject ?? project} ${model}`;
+  const alike = groupBy(
+    targets.filter(({ location }) => location),
+    placeOf,
+  );
+  return targets.map((target) => {
+    const others = target.location ? (alike.get(placeOf(target)) ?? []) : [];
+    const byLocation = new Map(others.map(({ location, id }) => [location, id]));
+    byLocation.delete(target.location);
+    return { ...target, otherLocations: [...byLocation.values()] };
+  });
 }
 
 /** Spreads the projects that share a model evenly over a cycle of probes, and likewise the models of a project. */
@@ -66,12 +102,12 @@ export function resolveConfig(file: ConfigFile): Config {
   const projects = Object.entries(file.projects);
   const targets = projects.flatMap(([name, project]) => {
     const own = projectTargets(file, name, project);
-    return projects.length === 1 && !project.apiKeyEnv
+    return projects.length === 1 && !project.apiKeyEnv && !project.vertex
       ? own.map((target) => ({ ...target, keyNames: [variableFor(KEY_PREFIX, name), KEY_PREFIX] }))
       : own;
   });
   const settings = {
-    targets: withPhases(targets),
+    targets: withPhases(withOtherLocations(targets)),
     channel: file.slack?.channel ?? NO_CHANNEL,
     timezone: file.timezone ?? 'UTC',
     report: { weekday: file.report?.day ?? 1, hour: file.report?.hour ?? 9 },

@@ -73,6 +73,12 @@ const project = mapping({
   models: named(model, 'gemini-3.8-flash: { rpd: 10000 }'),
   apiKeyEnv: value.variable.optional(),
   baseUrl: value.baseUrl.optional(),
+  headers: value.headers.optional(),
+  vertex: mapping({
+    location: value.locations.optional(),
+    locations: value.locations.optional(),
+    probeEvery: value.probeEvery.optional(),
+  }).optional(),
   billingAccount: value.label.optional(),
   cloudProject: value.cloudProject.optional(),
   warnAt: value.warningShare.optional(),

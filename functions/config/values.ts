@@ -143,3 +143,44 @@ export const stackName = typed(
   'up to 40 letters, digits or dashes, starting with a letter but not with aws or ssm',
   (text) => (/^(?!aws|ssm)[a-z][a-z0-9-]{0,39}$/i.test(text) ? text : undefined),
 );
+
+const location = typed('a location of Vertex AI, such as global, eu or us-central1', (text) =>
+  /^(?:global|[a-z]{2}|[a-z]{2,15}-[a-z]{3,15}\d{1,2})$/i.test(text) ? text.toLowerCase() : undefined,
+);
+
+/** One, a list, or several with commas between them. */
+export const locations = z.preprocess(
+  (input) => (typeof input === 'string' ? input.split(',') : input),
+  z
+    .array(location, { error: 'must be a location or a list of them' })
+    .min(1, { error: 'must name a location' })
+    .max(10, { error: 'may name at most 10' }),
+);
+
+export const probeEvery = typed('a whole number of minutes from 1 to 120, such as 3 min', (text) => {
+  const minutes = Number(/^(\d{1,3}) ?(?:m|mins?|minutes?)?$/i.exec(text)?.[1]);
+  return minutes >= 1 && minutes <= 120 ? minutes : undefined;
+});
+
+const FIXED_HEADERS = /^(?:host|content-(?:length|type)|connection|transfer-encoding)$/i;
+
+/** Its own message, which never repeats the value: that may be a secret in the wrong place. */
+const headerValue = z.string({ error: 'must be text' }).transform((typedValue, context) => {
+  const text = typedValue.trim().replace(/\$([A-Za-z_]\w*)/g, (_, name: string) => `\${${name}}`);
+  const fixed = text.replace(/\$\{[A-Za-z_]\w{0,127}\}/g, '');
+  const looksSecret = redact(fixed) !== fixed || /[\w+/=-]{24,}/.test(fixed) || /^[A-Z][A-Z\d]*_[A-Z\d_]+$/.test(text);
+  if (text && !looksSecret && /^[\w .,:;=/+@-]{0,200}$/.test(fixed)) return text;
+  context.addIssue({
+    code: 'custom',
+    message: 'must be plain words, and name a variable for anything secret, as in "Bearer $GATEWAY_TOKEN"',
+  });
+  return z.NEVER;
+});
+
+export const headers = z
+  .record(z.string(), headerValue, { error: 'must give a value for each header’s name' })
+  .transform((all, context) => {
+    for (const name of Object.keys(all).filter((one) => !/^[A-Za-z][\w-]{0,63}$/.test(one) || FIXED_HEADERS.test(one)))
+      context.addIssue({ code: 'custom', path: [name], message: 'is not the name of a header that may be set' });
+    return Object.fromEntries(Object.entries(all).map(([name, value]) => [name.toLowerCase(), value]));
+  });

@@ -1,5 +1,5 @@
 /** Causes of one family are confirmed, cleared and recovered from in the same way. */
-export type Family = 'minute' | 'daily' | 'spend' | 'billing' | 'access' | 'model' | 'overload' | 'network';
+export type Family = 'minute' | 'daily' | 'spend' | 'billing' | 'access' | 'model' | 'overload' | 'gateway' | 'network';
 export type Reach = 'target' | 'project' | 'model' | 'endpoint';
 
 const TRAITS = {
@@ -22,6 +22,8 @@ const TRAITS = {
   tool_quota: { family: 'model', reach: 'target' },
   overloaded: { family: 'overload', reach: 'model' },
   server_error: { family: 'overload', reach: 'model' },
+  shared_capacity: { family: 'overload', reach: 'model' },
+  gateway_limit: { family: 'gateway', reach: 'target' },
   unreachable: { family: 'network', reach: 'endpoint' },
 } as const satisfies Record<string, { family: Family; reach: Reach }>;
 
@@ -46,7 +48,7 @@ export function needsPerson(cause: Cause): boolean {
 
 /** Single replies of a noisy cause come and go on healthy days, so it takes several to make a fault. */
 export function isNoisy(cause: Cause): boolean {
-  return ['minute', 'overload', 'network'].includes(familyOf(cause));
+  return ['minute', 'overload', 'gateway', 'network'].includes(familyOf(cause));
 }
 
 /** A refusal of one key or address, which says nothing about the project's other keys. */

@@ -41,8 +41,9 @@ export function emptyDetector(): Detector {
 
 function belongsTo(history: FailureHistory, refusal: Refusal, target: Target): boolean {
   const { reply } = history.diagnosis;
-  // A 429 that names nothing is no news about a daily limit that another has named.
-  const isDailyAgain = refusal.cause === 'unknown_429' && familyOf(reply.cause) === 'daily' && isFailing(history);
+  // A 429 that names nothing is no news about a daily limit that another has named, and nor is the cooldown that it causes.
+  const isEcho = refusal.cause === 'unknown_429' || refusal.reason === 'gateway_cooldown';
+  const isDailyAgain = isEcho && familyOf(reply.cause) === 'daily' && isFailing(history);
   const isSameKind =
     familyOf(reply.cause) === familyOf(refusal.cause) && scopeFor(target, reply) === scopeFor(target, refusal);
   return shareCredential(reply, refusal) && (isSameKind || isDailyAgain);

@@ -1,7 +1,7 @@
 import { providerOf } from '../providers/provider.ts';
 import type { Verdict } from '../providers/replies/classify.ts';
 import type { Resets } from '../providers/resets.ts';
-import { type Basis, type Cause, familyOf, isMonitorsOwn } from './causes.ts';
+import { type Basis, type Cause, familyOf, isMonitorsOwn, needsPerson } from './causes.ts';
 import type { Refusal } from './observation.ts';
 
 /** Why a 429 that names nothing is thought to be what it is. */
@@ -55,4 +55,9 @@ export function resetBetween({ reply, resets }: Diagnosis, refusedAt: number, at
 /** The monitor's own key, network or request failed, which shows nothing about anyone else's. */
 export function isBlindness({ cause, reply }: { cause: Cause; reply: Pick<Refusal, 'source'> }): boolean {
   return reply.source !== 'application' && isMonitorsOwn(cause);
+}
+
+/** Waiting will not mend it. Of a gateway's limits, that holds for a spent budget and for a model that it cannot serve. */
+export function callsForPerson({ cause, reply }: Pick<Explained, 'cause' | 'reply'>): boolean {
+  return needsPerson(cause) || reply.reason === 'gateway_budget' || reply.reason === 'gateway_channel';
 }

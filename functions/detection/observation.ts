@@ -54,7 +54,9 @@ export function shareCredential(a: { source: Source }, b: { source: Source }): b
 }
 
 /** The scope whose incident a refusal belongs to. */
-export function scopeFor(target: Target, { cause, namesAccount }: Refusal): Scope {
+export function scopeFor(target: Target, { cause, namesAccount, reason }: Refusal): Scope {
+  // A gateway's budget is its key's, whichever model is asked for.
+  if (reason === 'gateway_budget') return scopeOf(target, 'project');
   const hitsAccount = cause === 'billing' || (cause === 'spend_cap' && namesAccount);
   return scopeOf(target, hitsAccount ? 'account' : reachOf(cause));
 }

@@ -21,7 +21,8 @@ export function speaksFor(history: FailureHistory, pass: Pick<Observation, 'sour
   if (pass.source === 'metadataCheck') return history.seenByMetadataCheck;
   const isDaily = familyOf(diagnosis.cause) === 'daily';
   // Google's figures show whether a limit was reached, and nothing else. An idle minute says that only of a minute's.
-  if (pass.source === 'cloudMonitoring') return diagnosis.reply.source === pass.source && (!isDaily || pass.passed > 0);
+  if (pass.source === 'cloudMonitoring')
+    return diagnosis.reply.source === pass.source && (pass.passed > 0 || familyOf(diagnosis.cause) === 'minute');
   if (diagnosis.reply.source === 'cloudMonitoring') return isDaily || pass.until - failures.until >= GOOGLE_SILENCE_MS;
   if (shareCredential(pass, diagnosis.reply)) return true;
   if (pass.source === 'application') return !isMonitorsOwn(diagnosis.cause);

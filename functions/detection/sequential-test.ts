@@ -40,6 +40,7 @@ export const PARAMETERS: Record<Family, Parameters> = {
   access: NEEDS_PERSON,
   model: NEEDS_PERSON,
   overload: ERRORS,
+  gateway: ERRORS,
   network: ERRORS,
 };
 

@@ -1,6 +1,6 @@
 import { clamp } from '../common/numbers.ts';
 import { HOUR, MINUTE, startOfMinute } from '../common/time.ts';
-import { type Cause, familyOf, isMonitorsOwn, isSeenByMetadataCheck } from '../detection/causes.ts';
+import { type Cause, familyOf, isMonitorsOwn, isNoisy, isSeenByMetadataCheck } from '../detection/causes.ts';
 import { recoveryAt } from '../detection/diagnosis.ts';
 import { type FailureHistory, isFailing } from '../detection/history.ts';
 import { RELAPSE_WINDOW_MS } from '../incidents/damping.ts';
@@ -71,8 +71,7 @@ function whileFailing(
     return now < windowEnd ? { state: 'paused', cause, retryAt: windowEnd, maxRpm: 0 } : slowed;
   }
   // These may not depend on the rate at all, and pausing for each refusal would be the outage.
-  if (familyOf(cause) === 'overload' || familyOf(cause) === 'minute' || pattern)
-    return { ...slowed, maxRpm: followingSuccesses(situation, rates) };
+  if (isNoisy(cause) || pattern) return { ...slowed, maxRpm: followingSuccesses(situation, rates) };
   // If only applications meet it while probes pass, it is probably one worker's key.
   const probesPass =
     history.diagnosis.reply.source === 'application' && state.probed?.cause === 'ok' && state.probed.at > failures.from;
@@ -95,7 +94,8 @@ function gateFor(situation: Situation, incident: Incident): Gate {
   const { target, witnesses, now } = situation;
   const { scope, diagnosis, relapses } = incident;
   const { cause } = diagnosis;
-  if (incident.ending === 'removed' || !bearsOnApplications(cause)) return OPEN;
+  if (incident.ending === 'removed' || !bearsOnApplications(cause) || diagnosis.reply.reason === 'gateway_budget')
+    return OPEN;
   const { rates } = planRamp(target, diagnosis, relapses);
   const histories = membersOf(scope, [situation, ...(coversAll(scope) ? witnesses : [])])
     .map(({ history }) => history)

@@ -5,11 +5,11 @@ export function googleAccess(signIn: SignIn): GoogleAccess {
   let current: { credentials: string | undefined; headers: GoogleAccess['headers'] } | undefined;
   return {
     origin: signIn.origin,
-    async headers(): Promise<Record<string, string>> {
+    async headers(expired): Promise<Record<string, string>> {
       const [credentials, { authoriser }] = await Promise.all([signIn.credentials(), import('./sign-in.io.ts')]);
       if (!current || current.credentials !== credentials)
         current = { credentials, headers: authoriser(credentials, signIn) };
-      return current.headers();
+      return current.headers(expired);
     },
   };
 }

@@ -4,8 +4,8 @@ import type { Federation } from '../targets/fleet.ts';
 export interface GoogleAccess {
   /** A stand-in, which replaces the origin of every call. */
   origin: string | undefined;
-  /** The headers that authorise a call. Throws a `GoogleError`. */
-  headers(): Promise<Record<string, string>>;
+  /** The headers that authorise a call, with another token than an `expired` authorization. Throws a `GoogleError`. */
+  headers(expired?: string): Promise<Record<string, string>>;
 }
 
 export interface SignIn {

@@ -41,7 +41,7 @@ export class CloudReader {
     this.project = project;
   }
 
-  async #get(url: URL): Promise<unknown> {
+  async #get(url: URL, mayRenew = true): Promise<unknown> {
     const { google, fetch } = this.#host;
     this.#headers ??= google.headers();
     const headers = await this.#headers;
@@ -56,6 +56,10 @@ export class CloudReader {
       signal: this.#signal,
     }).catch(unanswered);
     const body = parseJson(await response.text().catch(unanswered));
+    if (response.status === 401 && mayRenew) {
+      this.#headers = google.headers(headers.authorization);
+      return this.#get(url, false);
+    }
     const said = String(dig(body, 'error', 'message') ?? 'not a reply of Google Cloud');
     // A metric that was never written may not exist yet.
     if (response.status === 404 && /Cannot find metric/i.test(said)) return {};

@@ -1,27 +1,41 @@
 import { unique } from '../common/lists.ts';
 import { HOUR, MINUTE } from '../common/time.ts';
-import type { CloudReader, Series } from './api.io.ts';
+import type { CloudReader, Series, SeriesQuery } from './api.io.ts';
 import type { Figure, Window } from './figures.ts';
 import { GEMINI } from './problem.ts';
 import { FAMILIES, type Family, quotaKindOf } from './quotas.ts';
 
 const LABELS = ['metric.label.model', 'metric.label.limit_name'];
 
+/** A window's series: by the hour up to where its minutes begin, and without the points that are empty or outside it. */
+export async function inHoursAndMinutes(
+  cloud: CloudReader,
+  { from, minutesFrom, until }: Window,
+  query: Pick<SeriesQuery, 'type' | 'sumBy'>,
+): Promise<Series[]> {
+  const inSteps = async (stepMs: number, start: number, end: number): Promise<Series[]> =>
+    start < end ? cloud.series({ ...query, stepMs, period: { from: start, until: end } }) : [];
+  const series = await Promise.all([inSteps(HOUR, from, minutesFrom), inSteps(MINUTE, minutesFrom, until)]);
+  return series.flat().map(({ labels, points }) => ({
+    labels,
+    points: points.filter(([at, value]) => value > 0 && at >= from && at < until),
+  }));
+}
+
 async function read(
   cloud: CloudReader,
   family: Family,
   measure: 'requests' | 'tokens',
   metric: 'usage' | 'exceeded',
-  { from, minutesFrom, until }: Window,
+  window: Window,
 ): Promise<Figure[]> {
-  const type = `${GEMINI}/quota/${family[measure]}/${metric}`;
-  const inSteps = async (stepMs: number, start: number, end: number): Promise<Series[]> =>
-    start < end ? cloud.series({ type, stepMs, period: { from: start, until: end }, sumBy: LABELS }) : [];
-  const series = await Promise.all([inSteps(HOUR, from, minutesFrom), inSteps(MINUTE, minutesFrom, until)]);
-  return series.flat().flatMap(({ labels: { model, limit_name: limitName }, points }) => {
+  const series = await inHoursAndMinutes(cloud, window, {
+    type: `${GEMINI}/quota/${family[measure]}/${metric}`,
+    sumBy: LABELS,
+  });
+  return series.flatMap(({ labels: { model, limit_name: limitName }, points }) => {
     const quota = quotaKindOf(measure, limitName);
-    const counted = points.filter(([at, value]) => value > 0 && at >= from && at < until);
-    return model && quota && counted.length > 0 ? { model, family, metric, quota, points: counted } : [];
+    return model && quota && points.length > 0 ? { model, family, metric, quota, points } : [];
   });
 }
 

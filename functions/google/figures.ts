@@ -27,7 +27,8 @@ export interface Step {
   tokens: number;
   /** Requests that another tier served. */
   otherTiers: number;
-  exceeded: Partial<Record<QuotaKind, number>>;
+  /** Refusals by the limit that they met, or for `capacity` on Vertex AI. */
+  exceeded: Partial<Record<QuotaKind | 'capacity', number>>;
 }
 
 /** Google's documented delay. */
@@ -52,14 +53,23 @@ export function tierOf(figures: Figure[]): Tier | undefined {
   return TIERS.findLast((tier) => usage.some((figure) => figure.family.tier === tier && newestAt([figure]) === newest));
 }
 
-/** One model's steps, oldest first. */
-export function stepsOf(figures: Figure[], tier: Tier | undefined): Step[] {
-  const steps = new Map<number, Step>();
-  const stepAt = (at: number): Step => {
-    const step = steps.get(at) ?? { at, requests: 0, tokens: 0, otherTiers: 0, exceeded: {} };
-    steps.set(at, step);
+/** Gathers one model's steps. */
+export class StepList {
+  readonly #steps = new Map<number, Step>();
+
+  at(at: number): Step {
+    const step = this.#steps.get(at) ?? { at, requests: 0, tokens: 0, otherTiers: 0, exceeded: {} };
+    this.#steps.set(at, step);
     return step;
-  };
+  }
+
+  inOrder(): Step[] {
+    return [...this.#steps.values()].toSorted((a, b) => a.at - b.at);
+  }
+}
+
+export function stepsOf(figures: Figure[], tier: Tier | undefined): Step[] {
+  const steps = new StepList();
   const measureOf = ({ family, metric, quota }: Figure): string =>
     `${family.name} ${metric} ${metric === 'usage' ? quota[0] : quota}`;
   for (const same of groupBy(figures, measureOf).values()) {
@@ -70,12 +80,12 @@ export function stepsOf(figures: Figure[], tier: Tier | undefined): Step[] {
     const [{ family, metric, quota }] = same as [Figure];
     const isTokens = quota[0] === 't';
     for (const [at, value] of values) {
-      const step = stepAt(at);
+      const step = steps.at(at);
       if (metric === 'usage') step[isTokens ? 'tokens' : family.tier === tier ? 'requests' : 'otherTiers'] += value;
       else if (family.tier === tier) step.exceeded[quota] = sum([value, step.exceeded[quota] ?? 0]);
     }
   }
-  return [...steps.values()].toSorted((a, b) => a.at - b.at);
+  return steps.inOrder();
 }
 
 export function stepMsAt({ minutesFrom }: Window, at: number): number {

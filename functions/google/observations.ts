@@ -1,6 +1,7 @@
 import { sum } from '../common/numbers.ts';
 import { MINUTE } from '../common/time.ts';
 import type { Basis } from '../detection/causes.ts';
+import { familyOf } from '../detection/causes.ts';
 import type { Observation } from '../detection/observation.ts';
 import { providerOf } from '../providers/provider.ts';
 import { plainVerdict } from '../providers/replies/classify.ts';
@@ -25,6 +26,8 @@ const JUDGED_MINUTES = 15;
 const CONCLUSIVE = { refused: 5, share: 0.1 };
 /** Below this, traffic often equals a limit by chance. */
 const SMALLEST_TELLING_RPM = 10;
+/** Fewer in a minute may be only the monitor's probes, which have been judged already. */
+const FEWEST_TELLING_REQUESTS = 10;
 /** With no room for one more request, this share of the token limit is a suspicion, and the second a certainty. */
 const TOKENS_FULL = { likely: 0.75, certain: 0.9 };
 
@@ -95,6 +98,34 @@ function usedShareOf(
   return Number.isNaN(share) ? undefined : share;
 }
 
+/** On Vertex AI, the share of a busy minute's requests that got a 429. A fixed quota gives those too, and names itself to a probe. */
+function capacityObservations({ target, state }: WatchedTarget, steps: CountedStep[]): Observation[] {
+  if (
+    target.api === 'embed' ||
+    state.detector.histories.some(({ diagnosis }) => familyOf(diagnosis.cause) === 'minute')
+  )
+    return [];
+  return steps
+    .filter(({ served, refused }) => served + refused >= FEWEST_TELLING_REQUESTS)
+    .map(({ at: from, served: passed, refused: failed }) => {
+      const [source, until] = ['cloudMonitoring', from + MINUTE - 1] as const;
+      const verdict = plainVerdict(
+        'shared_capacity',
+        `${number(failed)} of ${counted(passed + failed, 'request')} in one minute got a 429.`,
+      );
+      const refusal = {
+        ...verdict,
+        cause: 'shared_capacity',
+        provider: target.provider,
+        target: target.id,
+        source,
+        at: until,
+        status: null,
+      } as const;
+      return { source, from, until, passed, failed, refusal: failed > 0 ? refusal : null };
+    });
+}
+
 export function observationsOf(
   watched: WatchedTarget,
   counts: GoogleCounts,
@@ -104,6 +135,11 @@ export function observationsOf(
   const { target } = watched;
   if (counts.quotaName === null) return [];
   const recent = steps.filter(({ at }) => at >= counts.asOf - JUDGED_MINUTES * MINUTE);
+  if (target.provider === 'vertex')
+    return capacityObservations(
+      watched,
+      recent.filter(({ at }) => at < counts.asOf),
+    );
   return Array.from({ length: JUDGED_MINUTES }, (_, index): Observation => {
     const from = counts.asOf - (JUDGED_MINUTES - index) * MINUTE;
     const { from: dayStart, until: dayEnd } = providerOf(target).quotaDay(from);

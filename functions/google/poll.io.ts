@@ -24,7 +24,8 @@ import { readKeyUse } from './keys.io.ts';
 import { observationsOf } from './observations.ts';
 import { asProblem, MONITORING, type Problem } from './problem.ts';
 import { type CloudState, nextReadAt, noCloudState, READ_EVERY_MS, SURVEY_MS } from './project.ts';
-import { readProject, type TargetReading } from './read-project.io.ts';
+import { readProject } from './read-project.io.ts';
+import type { TargetReading } from './reading.ts';
 import { isBusy } from './urgency.ts';
 
 /** What waiting may mend is told only once it has lasted this long. */
@@ -146,7 +147,9 @@ async function poll(
   const isSpent = rows.some(({ row }) =>
     row.state.detector.histories.some((one) => isFailing(one) && familyOf(one.diagnosis.cause) === 'daily'),
   );
-  const readsKeys = now - before.keysAt >= (busy.includes(true) || isSpent ? KEYS_WHILE_BUSY_MS : SURVEY_MS);
+  const readsKeys =
+    first.provider !== 'vertex' &&
+    now - before.keysAt >= (busy.includes(true) || isSpent ? KEYS_WHILE_BUSY_MS : SURVEY_MS);
   if (readsKeys) await storeKeyUse(context, cloud, first).catch(asProblem);
   return {
     state: { ...state, keysAt: readsKeys ? now : before.keysAt },

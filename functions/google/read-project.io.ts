@@ -1,47 +1,26 @@
 import { groupBy, unique } from '../common/lists.ts';
 import { HOUR, MINUTE, startOfMinute } from '../common/time.ts';
 import { providerOf } from '../providers/provider.ts';
-import type { Target } from '../targets/fleet.ts';
-import type { GoogleLimits, Tier } from '../targets/limits.ts';
-import type { TargetState } from '../targets/state.ts';
+import type { Tier } from '../targets/limits.ts';
 import type { CloudReader } from './api.io.ts';
-import { type CountedStep, type GoogleCounts, noGoogleCounts, recount } from './counting.ts';
+import { noGoogleCounts, recount } from './counting.ts';
 import { readFigures } from './figures.io.ts';
 import { type Figure, newestAt, stepsOf, tierOf, type Window, windowFrom } from './figures.ts';
 import { readLimits } from './limits.io.ts';
 import { kindOfQuota, type Listing, limitsFor } from './limits.ts';
 import { type CloudState, SURVEY_MS } from './project.ts';
 import { FAMILIES, quotaNameOf } from './quotas.ts';
+import type { Reading, Subject, TargetReading } from './reading.ts';
+import { withUnwatched } from './reading.ts';
+import { readVertexProject } from './vertex-figures.io.ts';
 
 // One read of a project's usage and limits. It stores nothing, so the `usage` command can use it too.
-
-/** What is known of a target before the read. */
-export interface Subject {
-  target: Target;
-  state: Pick<TargetState, 'google' | 'servedAs' | 'probed'>;
-  counts: GoogleCounts;
-}
-
-export interface TargetReading {
-  counts: GoogleCounts;
-  counted: CountedStep[];
-  limits: GoogleLimits | undefined;
-}
-
-export interface Reading {
-  state: CloudState;
-  /** In the order of the subjects. */
-  targets: TargetReading[];
-  /** Set if the limits were read this time. */
-  listing: Listing | undefined;
-}
 
 /** How far back a read goes, for points that came late. */
 const REREAD_MS = { usually: 15 * MINUTE, inSurvey: 2 * HOUR };
 /** A limit that seems to have been reached may only have been raised. */
 const LIMITS_RECHECK_MS = 10 * MINUTE;
 const MOST_UNSEEN_PROBES = 30;
-const MOST_UNWATCHED = 50;
 
 function familiesOf(figures: Figure[], since: number): string[] {
   return unique(figures.filter((figure) => newestAt([figure]) >= since).map(({ family }) => family.name));
@@ -105,6 +84,7 @@ export async function readProject(
     const countedFor = `${cloud.project} ${subject.state.servedAs ?? ''}`;
     return subject.counts.countedFor === countedFor ? subject : { ...subject, counts: noGoogleCounts(countedFor) };
   });
+  if (subjects[0]?.target.provider === 'vertex') return readVertexProject(cloud, before, subjects, now);
   const isSurvey = now - before.surveyedAt >= SURVEY_MS || subjects.some(({ counts }) => counts.asOf === 0);
   const { window, figures, families } = await readWindow(cloud, before, subjects, isSurvey, now);
   const { unseenProbes, asOf } = completeness(before, subjects, figures, window);
@@ -150,7 +130,6 @@ export async function readProject(
     unseenProbes,
     countsRefusals: before.countsRefusals || figures.some(({ metric }) => metric === 'exceeded'),
     isBilled: listing && !listing.problem ? listing.isBilled : before.isBilled,
-    unwatched: unique([...before.unwatched, ...unwatched]).slice(0, MOST_UNWATCHED),
   };
-  return { state, listing, targets: listing ? count(listing) : asBefore };
+  return { state: withUnwatched(state, unwatched), listing, targets: listing ? count(listing) : asBefore };
 }

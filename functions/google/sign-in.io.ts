@@ -131,7 +131,10 @@ function withoutSecrets(error: unknown): GoogleError {
 
 export function authoriser(file: string | undefined, signIn: SignIn): GoogleAccess['headers'] {
   let client: AuthClient | undefined;
-  return async () => {
+  let latest: string | null = null;
+  return async (expired) => {
+    // Of the many calls that find one token expired, only the first signs in again.
+    if (expired && expired === latest) [client, latest] = [undefined, null];
     const done = new AbortController();
     try {
       client ??= clientFor(readCredentials(file, signIn.federation), signIn);
@@ -140,6 +143,7 @@ export function authoriser(file: string | undefined, signIn: SignIn): GoogleAcce
         client.getRequestHeaders(),
         sleep(TIMEOUT_MS, null, { signal: done.signal }),
       ]);
+      latest = headers?.get('authorization') ?? latest;
       if (headers) return Object.fromEntries(headers);
       throw new GoogleError('outage', OAUTH, `Signing in to Google got no reply in ${TIMEOUT_MS / SECOND} s.`);
     } catch (error) {

@@ -22,7 +22,8 @@ export function isBusy(
     Math.max(rpm ? served / rpm : 0, tpm ? tokens / tpm : 0) >= NEAR_MINUTE_LIMIT;
   const isRefused = state.detector.histories.some(
     ({ diagnosis, failures }) =>
-      familyOf(diagnosis.cause) === 'minute' &&
+      (familyOf(diagnosis.cause) === 'minute' || diagnosis.reply.source === 'cloudMonitoring') &&
+      !diagnosis.resets &&
       diagnosis.inference !== 'below_limits' &&
       now - failures.until < 2 * RECENT_MS,
   );

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { clip, redact } from '../common/redact.ts';
-import { type Target, tokenName } from '../targets/fleet.ts';
+import { servedName, type Target, tokenName } from '../targets/fleet.ts';
 import type { Host } from './host.ts';
 import { isSameSecret } from './signature.ts';
 
@@ -21,9 +21,12 @@ export async function openTarget(host: Host, token: string, project: string, mod
   const expected = targets.length > 0 ? (await host.secret(tokenName(project)))?.trim() : undefined;
   if (!expected || !isSameSecret(token, expected)) throw unauthorised();
   const name = model.replace(/^models\//, '').toLowerCase();
-  const target = targets.find((candidate) => candidate.model.toLowerCase() === name);
+  // With no location, a model that is watched in several is the first of them.
+  const target = targets.find((candidate) =>
+    [candidate.model, servedName(candidate)].some((one) => one.toLowerCase() === name),
+  );
   if (target) return target;
-  const watched = targets.slice(0, 20).map((candidate) => candidate.model);
+  const watched = targets.slice(0, 20).map(servedName);
   throw new HTTPException(404, {
     message: `${project} has no watched model "${clip(redact(model), 100)}". It has: ${watched.join(', ')}.`,
   });

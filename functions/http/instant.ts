@@ -1,6 +1,7 @@
 import { explanation } from '../commands/messages/explanation.ts';
 import { echo, helpMessage } from '../commands/messages/help.ts';
-import { classifyPasted, redactVerdict } from '../providers/replies/classify.ts';
+import { redactVerdict } from '../providers/replies/classify.ts';
+import { classifyPasted } from '../providers/replies/log.ts';
 import { type Message, say } from '../slack/blocks.ts';
 import { matchTargets } from '../targets/names.ts';
 import type { Host } from './host.ts';

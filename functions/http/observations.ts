@@ -84,7 +84,6 @@ function toReportedCalls(report: PostedReport, target: Target, token: string, no
     (status === 403 && judged.cause === 'permission' && !/permission.denied/i.test(body ?? ''));
   return {
     ...redactVerdict(isFirewall ? plainVerdict('bad_request') : judged, [token]),
-    provider: target.provider,
     target: target.id,
     at: Math.min(at, now),
     source: 'application',

@@ -1,7 +1,7 @@
 import { MINUTE } from '../common/time.ts';
 import { isFailing, isSameFamily } from '../detection/history.ts';
 import { canConfirm } from '../probing/budget.ts';
-import { fallbackIdOf, kindOf } from '../targets/fleet.ts';
+import { alternativesOf, kindOf } from '../targets/fleet.ts';
 import type { WatchedTarget } from '../targets/state.ts';
 import { isFiring, latestTargetsOf, type ScopeState } from './incident.ts';
 import { isNotable, type Member } from './members.ts';
@@ -50,6 +50,6 @@ export function crossChecks(
   const joined = members.filter(
     ({ target, history }) => isFailing(history) && !known.has(target.id) && /^(target|model):/.test(scope),
   );
-  const fallbacks = joined.flatMap(({ target }) => fallbackIdOf(target) ?? []).slice(0, MOST_ASKED);
+  const fallbacks = joined.flatMap(({ target }) => alternativesOf(target)).slice(0, MOST_ASKED);
   return [...siblings, ...fallbacks, ...awaited(members, now)];
 }

@@ -26,6 +26,8 @@ export interface Ramp {
   quotaLastsMs: number | null;
   /** The requests a minute that last all day. */
   dayPace: number | null;
+  /** There is no daily limit to say anything of. */
+  isUnlimited: boolean;
 }
 
 /** The reply's figure fills a gap in the config. An application's is not used, since it may have had another key. */
@@ -86,6 +88,7 @@ export function planRamp(known: Limits, fault: Explained | null, relapses: numbe
   return {
     rates: ceiling ? STEP_SHARES.map((share) => roundDown(isFlat ? ceiling : share * ceiling)) : null,
     isFlat,
+    isUnlimited: limits.rpd === 'unlimited' && fault?.cause !== 'tpd',
     shares,
     bound,
     quotaLastsMs: rpd !== null && ceiling ? (rpd / roundDown(ceiling)) * MINUTE : null,

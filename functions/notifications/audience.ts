@@ -1,6 +1,7 @@
 import { groupBy, unique } from '../common/lists.ts';
 import { MINUTE } from '../common/time.ts';
-import { isNoisy, needsPerson } from '../detection/causes.ts';
+import { isNoisy } from '../detection/causes.ts';
+import { callsForPerson } from '../detection/diagnosis.ts';
 import { type Incident, targetsOf } from '../incidents/incident.ts';
 import { coversAll, type Fleet, scopeOf, type Target } from '../targets/fleet.ts';
 import { type Delivery, type Mute, PAGER } from './outbox.ts';
@@ -81,7 +82,7 @@ export function audienceOf(
   const failing = targets.filter((target) => clearAt(target) > now);
   const heard = failing.filter((target) => !muteFor(target));
   const inForce = targets.flatMap((target) => muteFor(target) ?? []).toSorted((a, b) => a.until - b.until);
-  const mentioned = heard.filter(({ notify }) => notify === 'page' || needsPerson(incident.diagnosis.cause));
+  const mentioned = heard.filter(({ notify }) => notify === 'page' || callsForPerson(incident.diagnosis));
   const lastClearAt = Math.max(...targets.map(clearAt));
   return {
     channel,

@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from '../common/time.ts';
-import { needsPerson } from '../detection/causes.ts';
+import { callsForPerson } from '../detection/diagnosis.ts';
 import { type Incident, isFiring, lastUpdateNumber, type ThreadUpdate, updateNumber } from '../incidents/incident.ts';
 import type { Audience } from './audience.ts';
 import { type Delivery, NOTHING_DELIVERED } from './outbox.ts';
@@ -32,7 +32,7 @@ export function reminderAt(incident: Incident, delivery: Delivery | null, audien
   if (!delivery || !isFiring(incident) || delivery.acknowledged || audience.mute || audience.targets.length === 0)
     return undefined;
   if (audience.pages) return delivery.notifiedAt + PAGE_AGAIN_MS;
-  return needsPerson(incident.diagnosis.cause) ? delivery.notifiedAt + DAY : undefined;
+  return callsForPerson(incident.diagnosis) ? delivery.notifiedAt + DAY : undefined;
 }
 
 function underMute(incident: Incident, delivery: Delivery): Notification | undefined {

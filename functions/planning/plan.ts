@@ -92,7 +92,7 @@ function timesFor(fleet: Fleet, target: Target): TargetPlan['noticeMs'] {
   const overload = (share: number): number | null =>
     canConfirm(target) ? noticeMs(fleet, target, 'overload', share, sharedLookMs(fleet, target, share)) : null;
   return {
-    daily: intervalMs && intervalMs / 2,
+    daily: target.provider === 'vertex' ? null : intervalMs && intervalMs / 2,
     perMinute: perMinute(1),
     partialPerMinute: perMinute(PARTIAL_SHARE.perMinute),
     overload: overload(1),

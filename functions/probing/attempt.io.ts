@@ -1,13 +1,13 @@
 import { iso, SECOND } from '../common/time.ts';
 import { isSuspected } from '../detection/history.ts';
 import { isRefusal, type Sample } from '../detection/observation.ts';
-import { type Context, keyOf } from '../jobs/runtime.ts';
+import type { Context } from '../jobs/runtime.ts';
 import { retirementMessage } from '../notifications/messages/notices.ts';
 import { announce } from '../notifications/post.io.ts';
-import { missingKeyVerdict } from '../providers/replies/classify.ts';
 import { inContext } from '../targets/record.ts';
 import type { TargetRow } from '../targets/row.io.ts';
 import { affords, charge, refund } from './budget.ts';
+import { credentialOf } from './credential.io.ts';
 import type { ProbeRequest } from './follow-up.ts';
 import { isRefunded, withMetadataCheck, withMissingKey, withProbe } from './outcome.ts';
 import { type Exchange, LONGEST_SEND_MS, modelFacts, sendTo } from './send.io.ts';
@@ -53,12 +53,12 @@ export async function attempt(
   { source, allowance }: Pick<ProbeRequest, 'source' | 'allowance'>,
 ): Promise<'sent' | 'busy' | 'no_key'> {
   const { target, state: before, item } = row;
-  const key = await keyOf(context, target);
+  const credential = await credentialOf(context, target);
   const at = context.now();
   const { targets, timezone: zone } = context.fleet.config;
-  const origin = { provider: target.provider, target: target.id, at };
-  if (key === undefined) {
-    const sample: Sample = { ...missingKeyVerdict(target.keyNames), ...origin, source: 'metadataCheck', status: null };
+  const origin = { target: target.id, at };
+  if ('unsent' in credential) {
+    const sample: Sample = { ...credential.unsent, ...origin, source: 'metadataCheck', status: null };
     await row.change((current) =>
       withMissingKey(current, sample, { fleetSize: targets.length, incidentIsOpen: false, now: at }),
     );
@@ -69,8 +69,8 @@ export async function attempt(
   // The row stays due, so that a tick comes back to it if this job dies.
   if (!sending || !(await item.tryWrite({ value: sending, dueAt: item.due?.at ?? at }))) return 'busy';
 
-  const exchange = await sendTo(context, target, source, key);
-  const { version, retiresAt } = modelFacts(exchange, key);
+  const exchange = await sendTo(context, target, source, credential);
+  const { version, retiresAt } = modelFacts(exchange, credential);
   const read: Sample = Object.assign({}, exchange.verdict, origin, { source, status: exchange.status });
   const refusal = isRefusal(read) ? inContext(before, read) : null;
   const sample = refusal ?? read;

@@ -31,6 +31,7 @@ const KEPT_BACK_SHARE = { confirm: 0.5, finish: 0.25 };
 
 export function dailyBudget(target: Target): number {
   if (!target.probe) return 0;
+  if (target.probesADay !== null) return target.probesADay;
   // The epsilon keeps 29% of 100 from flooring to 28.
   return clamp(Math.floor(requestsPerDay(target) * target.probeShare + 1e-9), 1, MOST_PROBES_A_DAY);
 }

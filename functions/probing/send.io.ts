@@ -6,6 +6,7 @@ import { type Provider, providerOf } from '../providers/provider.ts';
 import { plainVerdict, redactVerdict, type Verdict } from '../providers/replies/classify.ts';
 import { flatten } from '../providers/replies/flatten.ts';
 import { isGoogleError } from '../providers/replies/status.ts';
+import type { Credential } from '../providers/request.ts';
 import { type HttpRequest, headersFor } from '../providers/request.ts';
 import type { Target } from '../targets/fleet.ts';
 import type { ProbeRequest } from './follow-up.ts';
@@ -66,8 +67,12 @@ function judgeReply(provider: Provider, { status, headers }: Response, body: str
   return provider.readReply({ status, body, retryAfter: headers.get('retry-after') ?? undefined }, now);
 }
 
-function textOrNull(value: unknown, key: string): string | null {
-  return typeof value === 'string' && value ? clip(redact(value, [key]), 100) : null;
+function secretsIn({ key, secrets = [] }: Credential): string[] {
+  return [key, ...secrets];
+}
+
+function textOrNull(value: unknown, secrets: string[]): string | null {
+  return typeof value === 'string' && value ? clip(redact(value, secrets), 100) : null;
 }
 
 /** Sends one request, once. It never throws: no reply is an answer too. */
@@ -75,12 +80,13 @@ export async function send(
   network: Network,
   to: Pick<Target, 'provider'>,
   request: HttpRequest,
-  key: string,
+  credential: Credential,
   { mostBytes = MOST_REPLY_BYTES, timeoutMs = TIMEOUT_MS } = {},
 ): Promise<Exchange> {
   const sentAt = network.now();
+  const secrets = secretsIn(credential);
   const unanswered = (verdict: Verdict): Exchange => {
-    const safe = redactVerdict(verdict, [key]);
+    const safe = redactVerdict({ ...verdict, provider: to.provider }, secrets);
     const latencyMs = network.now() - sentAt;
     return {
       verdict: safe,
@@ -92,21 +98,21 @@ export async function send(
       json: undefined,
     };
   };
-  if (!/^[!-~]+$/.test(key))
+  if (!/^[!-~]+$/.test(credential.key) || !secrets.every((secret) => /^[ -~]+$/.test(secret)))
     return unanswered(plainVerdict('auth', 'The key holds a space or a character that no key has. Copy it again.'));
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), timeoutMs);
   try {
     const response = await network.fetch(request.url, {
       method: request.body ? 'POST' : 'GET',
-      headers: headersFor(request, key),
+      headers: headersFor(request, credential),
       body: request.body && JSON.stringify(request.body),
       // Following a redirect would carry the key to another host.
       redirect: 'manual',
       signal: timeout.signal,
     });
     const { text: body, ending } = await readBody(response, mostBytes);
-    const verdict = redactVerdict(judgeReply(providerOf(to), response, body, network.now()), [key]);
+    const verdict = redactVerdict(judgeReply(providerOf(to), response, body, network.now()), secrets);
     const passed = verdict.cause === 'ok';
     const json = passed ? parseJson(body) : undefined;
     // Only an image or a sound is expected to be too large to read.
@@ -122,8 +128,8 @@ export async function send(
       verdict,
       status: response.status,
       latencyMs: network.now() - sentAt,
-      requestId: textOrNull(id, key),
-      error: passed ? null : clip(redact(body, [key]).replace(/\s+/g, ' ').trim(), ERROR_LENGTH) || verdict.message,
+      requestId: textOrNull(id, secrets),
+      error: passed ? null : clip(redact(body, secrets).replace(/\s+/g, ' ').trim(), ERROR_LENGTH) || verdict.message,
       inGooglesWords: !passed && isGoogleError(flatten(body)),
       json,
     };
@@ -144,32 +150,40 @@ export async function sendTo(
   network: Network,
   target: Target,
   source: ProbeRequest['source'],
-  key: string,
+  given: Credential,
 ): Promise<Exchange> {
   const provider = providerOf(target);
-  const exchange = await send(
-    network,
-    target,
-    provider[source === 'probe' ? 'probeRequest' : 'metadataRequest'](target),
-    key,
-  );
+  const request = provider[source === 'probe' ? 'probeRequest' : 'metadataRequest'](target);
+  const first = await send(network, target, request, given);
+  // A request that is refused for its token has spent nothing, so it may be sent again with a new one.
+  const credential = (first.status === 401 && (await given.renew?.().catch(() => undefined))) || given;
+  const exchange = credential === given ? first : await send(network, target, request, credential);
   const { cause, message } = exchange.verdict;
   if (source !== 'probe' || cause !== 'unreachable' || exchange.status !== null || NEVER_CONNECTED.test(message))
     return exchange;
   // Twice, so that a network which loses only some requests is not taken for a sound one.
   for (let asked = 0; asked < 2; asked++) {
-    const { verdict } = await send(network, target, provider.reachabilityRequest(target), key, {
+    const { verdict } = await send(network, target, provider.reachabilityRequest(target), credential, {
       timeoutMs: REACHABILITY_TIMEOUT_MS,
     });
     if (verdict.cause === 'unreachable') return exchange;
   }
-  const verdict = plainVerdict('server_error', `${message} The same address answers other requests.`);
+  const verdict = {
+    ...plainVerdict('server_error', `${message} The same address answers other requests.`),
+    provider: target.provider,
+  };
   return { ...exchange, verdict, error: verdict.message };
 }
 
 /** Which version answered, and when Google means to retire it. */
-export function modelFacts({ json }: Exchange, key: string): { version: string | null; retiresAt: number | null } {
+export function modelFacts(
+  { json }: Exchange,
+  credential: Credential,
+): { version: string | null; retiresAt: number | null } {
   const retirement = dig(json, 'modelStatus', 'retirementTime');
   const retiresAt = typeof retirement === 'string' ? Date.parse(retirement) : Number.NaN;
-  return { version: textOrNull(dig(json, 'modelVersion'), key), retiresAt: retiresAt > 0 ? retiresAt : null };
+  return {
+    version: textOrNull(dig(json, 'modelVersion'), secretsIn(credential)),
+    retiresAt: retiresAt > 0 ? retiresAt : null,
+  };
 }

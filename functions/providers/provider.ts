@@ -1,13 +1,17 @@
 import type { Period } from '../common/time.ts';
-import type { Basis, Cause, Outcome } from '../detection/causes.ts';
+import type { Outcome } from '../detection/causes.ts';
 import type { ProviderName } from '../targets/fleet.ts';
+import type { AdvisedFault } from './advice.ts';
 import { developerApi } from './developer-api/index.ts';
 import type { Reply, Verdict } from './replies/classify.ts';
 import type { Endpoint, HttpRequest } from './request.ts';
 import type { Hinted, Resets } from './resets.ts';
+import { vertex } from './vertex/index.ts';
 
 /** All that differs between the ways of reaching Gemini. */
 export interface Provider {
+  /** Can start a sentence. */
+  name: string;
   /** The smallest valid request that counts against the model's quota. */
   probeRequest(endpoint: Endpoint): HttpRequest;
   /** A request that tests the key and the model's name, and spends no quota. */
@@ -26,10 +30,10 @@ export interface Provider {
   /** When a refusal should clear, judged by that reply alone; `null` where waiting promises nothing. */
   expectedRecovery(refusal: Hinted & { cause: Outcome }): number | null;
   /** What to do, most useful first, with links. */
-  advice(fault: { cause: Cause; basis: Basis; reply: Verdict }): string[];
+  advice(fault: AdvisedFault): string[];
 }
 
-const PROVIDERS: Record<ProviderName, Provider> = { developerApi };
+const PROVIDERS: Record<ProviderName, Provider> = { developerApi, vertex };
 
 /** Of a target, or of a reply. */
 export function providerOf({ provider }: { provider: ProviderName }): Provider {

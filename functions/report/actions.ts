@@ -6,7 +6,7 @@ import { type Cause, familyOf, needsPerson } from '../detection/causes.ts';
 import { planRamp } from '../incidents/ramp.ts';
 import { isTooSparse } from '../planning/plan.ts';
 import { providerOf } from '../providers/provider.ts';
-import { scopeOf } from '../targets/fleet.ts';
+import { alternativesOf, scopeOf, servedName } from '../targets/fleet.ts';
 import type { LimitKind } from '../targets/limits.ts';
 import { LIMIT_KINDS } from '../targets/limits.ts';
 import { minutesOf, type TargetFigures } from './figures.ts';
@@ -104,7 +104,7 @@ function quotaActions(figures: TargetFigures): Action[] {
 function projectActions(project: TargetFigures[]): Action[] {
   const causes = unique(project.flatMap(({ minutesByCause }) => Object.keys(minutesByCause) as Cause[]));
   return causes
-    .filter((cause) => needsPerson(cause) || familyOf(cause) === 'spend')
+    .filter((cause) => needsPerson(cause) || ['spend', 'gateway'].includes(familyOf(cause)))
     .map((cause) => {
       const matches = (other: Cause): boolean => other === cause;
       const targets = idsOf(project.filter(({ minutesByCause }) => minutesByCause[cause]));
@@ -144,7 +144,7 @@ function overloadActions(siblings: TargetFigures[], byId: Map<string, TargetFigu
   const hit = siblings.filter(({ outages }) => outages.some(({ cause }) => matches(cause)));
   const spells = lostTo(hit, matches);
   if (!hit[0] || spells.length === 0) return [];
-  const fallbacks = hit.flatMap(({ target }) => byId.get(`${target.project}/${target.fallback}`) ?? []);
+  const fallbacks = hit.flatMap(({ target }) => alternativesOf(target).flatMap((id) => byId.get(id) ?? []));
   const healthy = fallbacks.find(({ timeline }) => {
     const up = timeline.filter(({ state }) => state === 'up');
     return (
@@ -153,9 +153,9 @@ function overloadActions(siblings: TargetFigures[], byId: Map<string, TargetFigu
     );
   });
   const overload = {
-    model: hit[0].target.model,
+    model: servedName(hit[0].target),
     busyHours: busyHoursOf(spells, zone),
-    healthyFallback: healthy?.target.model ?? null,
+    healthyFallback: healthy ? servedName(healthy.target) : null,
   };
   return [
     {

@@ -10,6 +10,7 @@ import type { CloudState, KeyUse } from '../google/project.ts';
 import { type Incident, type ScopeState, STATES, UPDATE_KINDS } from '../incidents/incident.ts';
 import type { ChannelState } from '../notifications/grouping.ts';
 import type { Mute, OutboxEntry } from '../notifications/outbox.ts';
+import { REASONS } from '../providers/replies/reasons.ts';
 import type { Tally } from '../report/tally.ts';
 import type { Scope } from '../targets/fleet.ts';
 import { LIMIT_KINDS, TIERS } from '../targets/limits.ts';
@@ -40,7 +41,7 @@ const counts = z.record(text, number);
 const period = z.object({ from: number, until: number });
 
 const sample = {
-  provider: z.literal('developerApi'),
+  provider: z.enum(['developerApi', 'vertex']),
   target: text,
   at: number,
   source,
@@ -53,6 +54,8 @@ const sample = {
   message: text,
   dailyZero: flag,
   namesAccount: flag,
+  reason: z.optional(z.enum(REASONS)),
+  gateway: z.optional(z.object({ name: text, spoke: flag })),
 };
 
 const diagnosis: Schema<Diagnosis> = z.object({

@@ -2,7 +2,7 @@ import { groupBy, unique } from '../common/lists.ts';
 
 export const GOOGLE_URL = 'https://generativelanguage.googleapis.com';
 
-export type ProviderName = 'developerApi';
+export type ProviderName = 'developerApi' | 'vertex';
 export type Api = 'generate' | 'interactions' | 'embed' | 'openai';
 export type Notify = 'channel' | 'page' | 'report';
 
@@ -12,7 +12,13 @@ export interface Target {
   project: string;
   model: string;
   provider: ProviderName;
+  /** On Vertex AI. Where a project has several, each is a target of its own, with an id that ends in `@location`. */
+  location: string | null;
+  /** The ids of the targets that are this model in the project's other locations. */
+  otherLocations: string[];
   baseUrl: string;
+  /** For a gateway. A value may name variables, as in `Bearer ${TOKEN}`. */
+  headers: Record<string, string>;
   api: Api;
   /** The variables that may hold the key, in order of preference. */
   keyNames: string[];
@@ -34,6 +40,8 @@ export interface Target {
   probe: boolean;
   /** The share of `rpd` that probes may use. */
   probeShare: number;
+  /** Set where there is no `rpd` to take a share of. */
+  probesADay: number | null;
   /** Its place, from 0 to 1, in the cycle of probes that it shares with its siblings. */
   phase: number;
   /** The second of a minute at which its routine probes go. */
@@ -69,6 +77,11 @@ export type ScopeKind = 'target' | 'project' | 'account' | 'model' | 'endpoint';
 /** What one incident covers. */
 export type Scope = `${ScopeKind}:${string}`;
 
+/** The model, and on Vertex AI where it is served. */
+export function servedName({ model, location }: Pick<Target, 'model' | 'location'>): string {
+  return location ? `${model}@${location}` : model;
+}
+
 export function scopeOf(target: Target, kind: ScopeKind): Scope {
   switch (kind) {
     case 'target':
@@ -78,7 +91,7 @@ export function scopeOf(target: Target, kind: ScopeKind): Scope {
     case 'account':
       return target.billingAccount === null ? scopeOf(target, 'project') : `account:${target.billingAccount}`;
     case 'model':
-      return `model:${target.model} ${target.baseUrl}`;
+      return `model:${servedName(target)} ${target.baseUrl}`;
     case 'endpoint':
       return `endpoint:${target.baseUrl}`;
   }
@@ -103,8 +116,27 @@ export function projectOf(targetId: string): string {
   return targetId.slice(0, targetId.indexOf('/'));
 }
 
-export function fallbackIdOf({ project, fallback }: Target): string | null {
-  return fallback === null ? null : `${project}/${fallback}`;
+export function fallbackIdOf({ id, project, model, fallback }: Target): string | null {
+  return fallback === null ? null : `${project}/${fallback}${id.slice(`${project}/${model}`.length)}`;
+}
+
+/** Where a failing target's traffic could go: its other locations, and its fallback model. */
+export function alternativesOf(target: Target): string[] {
+  return [...target.otherLocations, fallbackIdOf(target) ?? []].flat();
+}
+
+const HEADER_VARIABLE = /\$\{(\w+)\}/g;
+
+export function headerVariables({ headers }: Pick<Target, 'headers'>): string[] {
+  return Object.values(headers).flatMap((value) => [...value.matchAll(HEADER_VARIABLE)].map(([, name = '']) => name));
+}
+
+export function filledHeaders(
+  { headers }: Pick<Target, 'headers'>,
+  values: Map<string, string>,
+): Record<string, string> {
+  const fill = (value: string): string => value.replace(HEADER_VARIABLE, (_, name: string) => values.get(name) ?? '');
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, fill(value)]));
 }
 
 export const KEY_PREFIX = 'GEMINI_API_KEY';

@@ -8,7 +8,7 @@ function wordsOf(query: string): string[] {
   return query
     .toLowerCase()
     .replace(/(^|[\s/])models\//g, '$1')
-    .split(/[\s/,]+/)
+    .split(/[\s/,@]+/)
     .map((word) => word.replace(/^["'`*_“‘]+|["'`*_”’?.]+$/g, ''))
     .filter(Boolean);
 }
@@ -16,10 +16,10 @@ function wordsOf(query: string): string[] {
 /** How well a word names a target: as a whole name, as the end of a model's name, as a part, or not at all. */
 function closeness(word: string, target: Target): number {
   const [project, model] = [target.project.toLowerCase(), target.model.toLowerCase()];
-  if (word === project || word === model) return 3;
+  if (word === project || word === model || word === target.location) return 3;
   // "3.8-flash" is the whole of gemini-3.8-flash, and only a part of gemini-3.8-flash-lite.
   if (model.replace(/^(?:.*\/)?gemini-/, '') === word) return 2;
-  return project.includes(word) || model.includes(word) ? 1 : 0;
+  return project.includes(word) || model.includes(word) || target.location?.includes(word) ? 1 : 0;
 }
 
 /** The targets that a person means: any letter case, either order, and whole names before parts of names. */

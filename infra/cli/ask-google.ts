@@ -5,7 +5,8 @@ import { noGoogleCounts } from '../../functions/google/counting.ts';
 import { readKeyUse } from '../../functions/google/keys.io.ts';
 import { asProblem, type Problem } from '../../functions/google/problem.ts';
 import { type CloudState, noCloudState } from '../../functions/google/project.ts';
-import { readProject, type TargetReading } from '../../functions/google/read-project.io.ts';
+import { readProject } from '../../functions/google/read-project.io.ts';
+import type { TargetReading } from '../../functions/google/reading.ts';
 import { providerOf } from '../../functions/providers/provider.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
 import { resolveTarget } from '../../functions/targets/limits.ts';
@@ -46,7 +47,9 @@ async function askProject(cloud: CloudReader, targets: Target[], { zone, servedA
   try {
     const [reading, keyUse] = await Promise.all([
       readProject(cloud, noCloudState(cloud.project), subjects, now),
-      withKeys ? readKeyUse(cloud, quotaDay(now).from, quotaDay, now).catch((error) => asProblem(error) && null) : null,
+      withKeys && targets[0]?.provider !== 'vertex'
+        ? readKeyUse(cloud, quotaDay(now).from, quotaDay, now).catch((error) => asProblem(error) && null)
+        : null,
     ]);
     const quotas = targets.map((configured, index) => {
       const { counts, limits } = reading.targets[index] as TargetReading;

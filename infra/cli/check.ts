@@ -6,10 +6,11 @@ import { iso } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { parseConfig } from '../../functions/config/parse.ts';
 import { MODEL_ID, readModel } from '../../functions/config/values.ts';
+import { callsForPerson } from '../../functions/detection/diagnosis.ts';
 import { hasRamp, planRamp } from '../../functions/incidents/ramp.ts';
 import { sendTo } from '../../functions/probing/send.io.ts';
 import { providerOf } from '../../functions/providers/provider.ts';
-import { missingKeyVerdict } from '../../functions/providers/replies/classify.ts';
+import { signsIn } from '../../functions/providers/request.ts';
 import { section } from '../../functions/slack/blocks.ts';
 import { counted } from '../../functions/slack/text.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
@@ -18,7 +19,7 @@ import { findConfig, loadConfig } from '../local/config-file.ts';
 import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
 import { EXIT } from './exit.ts';
 import { named, usageError } from './names.ts';
-import { keyFor, loadEnvironment, missingKey, network, type Options } from './setup.ts';
+import { credentialFor, keyFor, loadEnvironment, missingKey, network, type Options } from './setup.ts';
 
 type Result = Checked & { target: Target; latencyMs: number | null };
 
@@ -48,10 +49,15 @@ function chosen(all: Target[], names: string[]): Target[] {
   );
 }
 
-async function checkOne(target: Target, key: string | undefined): Promise<Result> {
+async function checkOne(target: Target, credential: Awaited<ReturnType<typeof credentialFor>>): Promise<Result> {
   const at = network.now();
-  if (!key) return { ...missingKeyVerdict(target.keyNames), target, at, status: null, latencyMs: null };
-  const { verdict, status, latencyMs } = await sendTo(network, target, target.probe ? 'probe' : 'metadataCheck', key);
+  if ('unsent' in credential) return { ...credential.unsent, target, at, status: null, latencyMs: null };
+  const { verdict, status, latencyMs } = await sendTo(
+    network,
+    target,
+    target.probe ? 'probe' : 'metadataCheck',
+    credential,
+  );
   return { ...verdict, target, at, status, latencyMs };
 }
 
@@ -62,11 +68,17 @@ function isMetadataOnly({ target, cause }: Result): boolean {
 function toJson(result: Result): object {
   const { target, basis, status, limit, retryAfterSeconds, latencyMs, message } = result;
   const cause = isMetadataOnly(result) ? null : result.cause;
-  const ramp = cause && cause !== 'ok' && hasRamp(cause) && planRamp(target, { cause, basis, reply: result }, 0);
+  const ramp =
+    cause &&
+    cause !== 'ok' &&
+    hasRamp(cause) &&
+    !callsForPerson({ cause, reply: result }) &&
+    planRamp(target, { cause, basis, reply: result }, 0);
   const recoveryAt = iso(providerOf(target).expectedRecovery(result));
   return {
     project: target.project,
     model: target.model,
+    location: target.location,
     cause,
     recoveryAt,
     basis,
@@ -93,13 +105,16 @@ export async function check(names: string[], options: Options & { baseUrl?: stri
   if (file && options.baseUrl)
     throw new UsageError(`--base-url is for use with no config. Set baseUrl in ${file} instead.`);
   const targets = file ? chosen(loadConfig(file).targets, names) : withoutConfig(names, options.baseUrl);
-  const keys = await Promise.all(targets.map(keyFor));
+  const credentials = await Promise.all(targets.map(credentialFor));
+  const keys = await Promise.all(targets.map((target) => signsIn(target) || keyFor(target)));
   if (!keys.some(Boolean)) throw new UsageError(unique(targets.map(missingKey)).slice(0, 10).join('\n'));
-  const spent = targets.filter(({ probe }, index) => probe && keys[index]).length;
+  const spent = targets.filter(({ probe }, index) => probe && 'key' in (credentials[index] ?? {})).length;
   remark(
     `This spends ${counted(spent, 'request')} of quota${spent > 1 ? ', one for each target' : ''}, outside the monitor’s probe budget.`,
   );
-  const results = await pLimit(PARALLEL_PROBES).map(targets, (target, index) => checkOne(target, keys[index]));
+  const results = await pLimit(PARALLEL_PROBES).map(targets, (target, index) =>
+    checkOne(target, credentials[index] as (typeof credentials)[number]),
+  );
   if (results.some(({ cause }) => cause !== 'ok')) process.exitCode = EXIT.failing;
   if (options.json) printJson(results.map(toJson));
   else print(results.map(toText).join('\n').trimEnd());

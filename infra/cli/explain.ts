@@ -2,7 +2,8 @@ import { explanation } from '../../functions/commands/messages/explanation.ts';
 import { iso } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { providerOf } from '../../functions/providers/provider.ts';
-import { classifyPasted, redactVerdict } from '../../functions/providers/replies/classify.ts';
+import { redactVerdict } from '../../functions/providers/replies/classify.ts';
+import { classifyPasted } from '../../functions/providers/replies/log.ts';
 import { decode, readText, tooLarge } from '../local/files.ts';
 import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
 
@@ -44,6 +45,11 @@ export async function explain(
     retryAfterSeconds: verdict?.retryAfterSeconds ?? null,
     limit: verdict?.limit ?? null,
     quotaId: verdict?.quotaId ?? null,
+    layer: verdict ? (verdict.gateway?.spoke ? 'gateway' : verdict.provider) : null,
+    gateway: verdict?.gateway?.name ?? null,
+    reason: verdict?.reason ?? null,
+    message: verdict?.message || null,
+    others: verdict?.others ?? {},
     recoveryAt: iso(verdict ? providerOf(verdict).expectedRecovery({ ...verdict, at: now }) : null),
   });
 }

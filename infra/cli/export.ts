@@ -31,15 +31,28 @@ const COLUMNS = {
     'requestId',
     'modelVersion',
     'error',
+    'location',
   ],
-  incidents: ['from', 'until', 'minutes', 'project', 'model', 'cause', 'basis', 'incident', 'message', 'share'],
+  incidents: [
+    'from',
+    'until',
+    'minutes',
+    'project',
+    'model',
+    'cause',
+    'basis',
+    'incident',
+    'message',
+    'share',
+    'location',
+  ],
 } as const;
 
 type Kind = keyof typeof COLUMNS;
 type Row<Of extends Kind> = Record<(typeof COLUMNS)[Of][number], string | number | null>;
 
 async function* probes({ store, targets, since }: Selection): AsyncIterable<Row<'probes'>> {
-  for (const { id, project, model } of targets) {
+  for (const { id, project, model, location } of targets) {
     for await (const { value } of store.probes(id).items({ from: iso(since) })) {
       if (!value) continue;
       const { at, source, status, cause, basis, limit, latencyMs, requestId, modelVersion, error } = value;
@@ -47,6 +60,7 @@ async function* probes({ store, targets, since }: Selection): AsyncIterable<Row<
         at: iso(at),
         project,
         model,
+        location,
         source: source === 'metadataCheck' ? 'free' : source,
         status,
         cause,
@@ -64,7 +78,7 @@ async function* probes({ store, targets, since }: Selection): AsyncIterable<Row<
 /** One row for each target and each stretch of one cause. */
 async function* incidents({ fleet, store, targets, since }: Selection): AsyncIterable<Row<'incidents'>> {
   const outages = await readOutages({ fleet, store }, since);
-  for (const { id, project, model } of targets) {
+  for (const { id, project, model, location } of targets) {
     for (const { from, until, cause, share, incident } of outages.get(id) ?? []) {
       const minutes = until === null ? null : Number(((until - from) / MINUTE).toFixed(1));
       const { diagnosis } = incident;
@@ -75,6 +89,7 @@ async function* incidents({ fleet, store, targets, since }: Selection): AsyncIte
         minutes,
         project,
         model,
+        location,
         cause,
         basis,
         incident: incident.id,

@@ -2,7 +2,7 @@ import { unique } from '../../functions/common/lists.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { cloudProject as cloudProjectType } from '../../functions/config/values.ts';
 import { API_KEYS, MONITORING, NEEDS, QUOTAS } from '../../functions/google/problem.ts';
-import type { Config } from '../../functions/targets/fleet.ts';
+import type { Config, Target } from '../../functions/targets/fleet.ts';
 import { print } from '../local/terminal.ts';
 import { loadFleet, type Options } from './setup.ts';
 
@@ -19,7 +19,6 @@ interface Identity {
   after: string[];
 }
 
-const KEY_NAMES_ROLE = 'quotaCanaryKeyNames';
 const APIS = [MONITORING, QUOTAS, API_KEYS].join(' ');
 
 function federation(roleArn: string, host: string, { stackName }: Config): Identity {
@@ -71,13 +70,31 @@ function person(host: string): Identity {
   };
 }
 
-function grants(project: string): string[] {
-  const roles = [NEEDS[MONITORING], NEEDS[QUOTAS], `projects/${project}/roles/${KEY_NAMES_ROLE}`];
+/** Google's own roles for these would allow much more: reading the keys themselves, and creating resources. */
+const CUSTOM_ROLES = {
+  developerApi: {
+    name: 'quotaCanaryKeyNames',
+    permission: NEEDS[API_KEYS],
+    apis: [QUOTAS, API_KEYS],
+    roles: [NEEDS[QUOTAS]],
+    purpose: 'Read the usage, the limits and the keys’ names',
+  },
+  vertex: {
+    name: 'quotaCanaryProbe',
+    permission: 'aiplatform.endpoints.predict',
+    apis: ['aiplatform.googleapis.com'],
+    roles: [],
+    purpose: 'Probe Vertex AI, and read the usage',
+  },
+};
+
+function grants({ cloudProject: project, provider }: Target): string[] {
+  const { name, permission, apis, roles, purpose } = CUSTOM_ROLES[provider];
   return [
-    `# Read the usage, the limits and the keys' names of ${project}. None of this can read a key itself.`,
-    `gcloud services enable ${APIS} --project=${project}`,
-    `gcloud iam roles create ${KEY_NAMES_ROLE} --project=${project} --permissions=${NEEDS[API_KEYS]}`,
-    ...roles.map(
+    `# ${purpose} of ${project}.`,
+    `gcloud services enable ${[MONITORING, ...apis].join(' ')} --project=${project}`,
+    `gcloud iam roles create ${name} --project=${project} --permissions=${permission}`,
+    ...[NEEDS[MONITORING], ...roles, `projects/${project}/roles/${name}`].map(
       (role) => `gcloud projects add-iam-policy-binding ${project} --member="$MEMBER" --role=${role} --condition=None`,
     ),
   ];
@@ -104,9 +121,14 @@ export async function gcloud(options: GcloudOptions): Promise<void> {
     : options.member
       ? existing(options.member)
       : person(host);
+  const kinds = new Map(
+    config.targets
+      .filter(({ cloudProject }) => cloudProject)
+      .map((target) => [`${target.cloudProject} ${target.provider}`, target]),
+  );
   const hostApis = projects.includes(host) ? [] : [`gcloud services enable ${APIS} --project=${host}`];
   print(
-    [[...before, ...hostApis], ...projects.map(grants), after]
+    [[...before, ...hostApis], ...[...kinds.values()].map(grants), after]
       .map((lines) => lines.join('\n'))
       .join('\n\n')
       .trim(),

@@ -3,6 +3,7 @@ import { stringify } from 'yaml';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { MOST_CONFIG_BYTES, parseConfig } from '../../functions/config/parse.ts';
 import { baseUrl as baseUrlType } from '../../functions/config/values.ts';
+import { signsIn } from '../../functions/providers/request.ts';
 import { counted, listed } from '../../functions/slack/text.ts';
 import type { Config } from '../../functions/targets/fleet.ts';
 import { requestsPerDay } from '../../functions/targets/limits.ts';
@@ -17,7 +18,8 @@ import { keyFor, loadEnvironment, missingKey, projectsOf } from './setup.ts';
 const FEWEST_RPD_TO_WATCH = 100;
 
 async function draftFor(options: InitOptions, file: string, others: string[]): Promise<Draft> {
-  if (options.model || options.cloudProject || !process.stdin.isTTY) return fromFlags(options, others);
+  if (options.model || options.cloudProject || options.vertex || !process.stdin.isTTY)
+    return fromFlags(options, others);
   return (await import('./init/questions.ts')).fromQuestions(options, file).catch((error: Error) => {
     throw error.name === 'ExitPromptError' ? new UsageError(`Stopped, and ${file} was not written.`) : error;
   });
@@ -33,7 +35,8 @@ async function nextSteps({ targets }: Config): Promise<string[]> {
           `${listed(small)}: below 100 requests a day, probes alone will miss most outages. Have the application report what it sees (docs/applications.md).`,
         ]
       : [];
-  for (const target of projectsOf(targets)) if (!(await keyFor(target))) lines.push(missingKey(target));
+  for (const target of projectsOf(targets))
+    if (!signsIn(target) && !(await keyFor(target))) lines.push(missingKey(target));
   return [
     ...lines,
     ...(targets.some(({ cloudProject }) => cloudProject)

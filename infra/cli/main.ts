@@ -86,6 +86,7 @@ withJson(command('simulate <file>', 'play a scenario in virtual time')).action(a
 
 command('init', 'write a config, or add a project to it, from questions or from flags')
   .option('--cloud-project <id>', 'a Google Cloud project, whose models in use are watched; may be repeated', repeated)
+  .option('--vertex <location>', 'with --cloud-project: watch Vertex AI there, as in global; may be repeated', repeated)
   .option('--project <name>', 'a project; may be repeated', repeated)
   .option('--model <id[=rpd]>', 'a model of each project; may be repeated. With it, nothing is asked', repeated)
   .option('--rpd <n>', 'requests a day, for models that give none')

@@ -30,6 +30,7 @@ function toJson({ target, budget, minuteCap, intervalMs, noticeMs, tooSmall }: T
   return {
     project: target.project,
     model: target.model,
+    location: target.location,
     budget,
     minuteCap,
     intervalSeconds: seconds(intervalMs),
@@ -42,7 +43,8 @@ function toRow({ target, budget, intervalMs, noticeMs }: TargetPlan): string[] {
   const time = (ms: number | null): string => (ms === null ? '–' : duration(ms));
   const pair = (total: number | null, partial: number | null): string =>
     total === null ? '–' : `${time(total)} / ${time(partial)}`;
-  const limit = typeof target.rpd === 'number' ? number(target.rpd) : target.rpd;
+  const limit =
+    typeof target.rpd === 'number' ? number(target.rpd) : target.provider === 'vertex' ? 'none' : target.rpd;
   return [
     target.id,
     limit,
@@ -68,7 +70,7 @@ function notes(plans: TargetPlan[]): string[] {
       'the budget cannot confirm a per-minute limit or a 503, so those show as "unconfirmed".',
     ),
     ...note(
-      ({ target }) => target.cloudProject !== null,
+      ({ target }) => target.cloudProject !== null && target.provider !== 'vertex',
       'Google’s figures also show a limit that is reached, within 8 minutes.',
     ),
     ...note(({ target }) => !target.probe, 'not probed. Only the key and the model’s name are checked.'),
@@ -107,12 +109,16 @@ export async function plan(options: Options): Promise<void> {
     ),
   ).toSorted(([, a], [, b]) => b - a);
   const aws = cents(sum(items.map(([, dollars]) => dollars)));
-  const gemini = cents(monthlyGeminiCost(fleet.targets));
+  const onVertex = fleet.targets.filter(({ provider }) => provider === 'vertex');
+  const [gemini, vertex] = [fleet.targets, onVertex].map((targets) => cents(monthlyGeminiCost(targets))) as [
+    number,
+    number,
+  ];
   if (options.json) {
     const awsItems = Object.fromEntries(items.map(([item, dollars]) => [item, cents(dollars)]));
     printJson({
       targets: plans.map(toJson),
-      monthlyDollars: { aws, awsItems, gemini, usageReads: { aws: awsReads, google } },
+      monthlyDollars: { aws, awsItems, gemini, vertex, usageReads: { aws: awsReads, google } },
     });
     return;
   }
@@ -124,6 +130,11 @@ export async function plan(options: Options): Promise<void> {
     '',
     `AWS: $${aws.toFixed(2)} a month (${items.map(([item, dollars]) => `${item} $${dollars.toFixed(2)}`).join(', ')}), at us-east-1 prices with no free allowance.`,
     `Gemini: $${gemini.toFixed(2)} a month for text probes on a paid tier, and nothing on the free tier.`,
+    ...(onVertex.length > 0
+      ? [
+          `Of that, $${vertex.toFixed(2)} is for Vertex AI, which has no free tier. "probeEvery" under "vertex" sets how often it is probed.`,
+        ]
+      : []),
     ...(reads.series > 0
       ? [
           `Reading usage: $${awsReads.toFixed(2)} of the AWS figure, and $${google.toFixed(2)} at Google for ${number(reads.series)} time series, of which a billing account’s first million are free. A project is read four times as often while it is near a limit.`,

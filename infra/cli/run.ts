@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import type { LogEvent } from '../../functions/jobs/runtime.ts';
 import { WORDING } from '../../functions/notifications/messages/causes.ts';
+import { signsIn } from '../../functions/providers/request.ts';
 import type { Chat } from '../../functions/slack/chat.ts';
 import { counted, listed, localTime } from '../../functions/slack/text.ts';
 import { SlackChat } from '../../functions/slack/web.io.ts';
@@ -28,7 +29,7 @@ function chatFor({ config }: Fleet): Chat {
 
 async function missingKeys({ targets }: Fleet): Promise<string[]> {
   const projects = projectsOf(targets);
-  const keys = await Promise.all(projects.map(keyFor));
+  const keys = await Promise.all(projects.map((target) => signsIn(target) || keyFor(target)));
   const missing = projects.filter((_, index) => !keys[index]).map(missingKey);
   if (missing.length === projects.length) throw new UsageError(missing.slice(0, 10).join('\n'));
   return missing;

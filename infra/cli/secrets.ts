@@ -4,8 +4,9 @@ import { GOOGLE_CREDENTIALS, secretPath } from '../../functions/aws/parameters.t
 import { repack } from '../../functions/aws/repack.ts';
 import { parseJson } from '../../functions/common/json.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
+import { signsIn } from '../../functions/providers/request.ts';
 import { counted, listed } from '../../functions/slack/text.ts';
-import { type Fleet, tokenName } from '../../functions/targets/fleet.ts';
+import { type Fleet, headerVariables, tokenName } from '../../functions/targets/fleet.ts';
 import { readLocalCredentials } from '../local/google.ts';
 import { print } from '../local/terminal.ts';
 import { onAws, ssmClient } from './account.ts';
@@ -27,7 +28,8 @@ export function secretsOf({ config }: Fleet): Secret[] {
     path: secretPath(config.stackName, keyNames[0] ?? ''),
   });
   const all = [
-    ...projects.map(({ keyNames }) => secret(keyNames, true)),
+    ...projects.map((target) => secret(target.keyNames, !signsIn(target))),
+    ...projects.flatMap(headerVariables).map((name) => secret([name], true)),
     secret(['SLACK_BOT_TOKEN'], true),
     secret(['SLACK_SIGNING_SECRET'], true),
     ...projects.map(({ project }) => secret([tokenName(project)], false)),

@@ -3,15 +3,20 @@ import { dirname, join } from 'node:path';
 import { parse } from 'dotenv';
 import { unique } from '../../functions/common/lists.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
+import type { GoogleAccess } from '../../functions/google/access.ts';
 import { keyOf } from '../../functions/jobs/runtime.ts';
+import { credentialOf } from '../../functions/probing/credential.io.ts';
 import { Fleet, type Target } from '../../functions/targets/fleet.ts';
 import { loadConfig } from '../local/config-file.ts';
 import { readText } from '../local/files.ts';
+import { localGoogle } from '../local/google.ts';
 
 export interface Options {
   config?: string;
   json?: boolean;
 }
+
+let google: GoogleAccess | undefined;
 
 const MOST_ENV_BYTES = 2 * 1024 * 1024;
 
@@ -35,6 +40,11 @@ export function fromEnvironment(name: string): string | undefined {
 
 export function keyFor(target: Pick<Target, 'keyNames'>): Promise<string | undefined> {
   return keyOf({ secret: async (name) => fromEnvironment(name) }, target);
+}
+
+export function credentialFor(target: Target): ReturnType<typeof credentialOf> {
+  google ??= localGoogle();
+  return credentialOf({ secret: async (name) => fromEnvironment(name), google }, target);
 }
 
 /** One target of each project, which stands for its key. */

@@ -51,7 +51,7 @@ function timeline(moments: Moment[], zone: string): string[] {
 function faultRow({ fault, noticeMs, recoveryMs, causeRight }: FaultScore, zone: string): string[] {
   return [
     localTime(fault.from, zone),
-    `${fault.project ?? '*'}/${fault.model ?? '*'}`,
+    `${fault.project ?? '*'}/${fault.model ?? '*'}${fault.location ? `@${fault.location}` : ''}`,
     `${WORDING[fault.cause].name}${fault.bare ? ' (bare)' : ''}`,
     duration(fault.until - fault.from),
     noticeMs === null ? 'missed' : `${duration(noticeMs)}${causeRight ? '' : ', cause not found'}`,

@@ -13,6 +13,7 @@ function toJson({ statuses }: StatusView): object[] {
     .map(({ target, condition, cause, since, knownAt, recoveryAt, mute, probesLeft, budget, usage }) => ({
       project: target.project,
       model: target.model,
+      location: target.location,
       state: condition,
       cause,
       since: iso(since),

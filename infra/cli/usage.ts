@@ -24,6 +24,7 @@ function toJson(quota: Quota, wanted: number | undefined): object {
   return {
     project: target.project,
     model: target.model,
+    location: target.location,
     ...usageJson(target, usage),
     rpm: target.rpm,
     tpm: target.tpm,

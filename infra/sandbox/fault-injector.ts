@@ -3,13 +3,14 @@ import type { Cause } from '../../functions/detection/causes.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
 import { seededRandom } from './random.ts';
 
-/** What requests meet for a while. With no `project` or `model`, it hits them all. */
+/** What requests meet for a while. With no `project`, `model` or `location`, it hits them all. */
 export interface Fault {
   cause: Cause;
   from: number;
   until: number;
   project?: string | undefined;
   model?: string | undefined;
+  location?: string | undefined;
   share?: number | undefined;
   /** Requests before this second of each minute still pass. */
   fullAt?: number | undefined;
@@ -29,12 +30,19 @@ export interface Noise {
 }
 
 export type Met = Pick<Fault, 'cause' | 'bare' | 'hintAt'>;
-type Named = Pick<Target, 'project' | 'model'>;
+type Named = Pick<Target, 'project' | 'model'> & Partial<Pick<Target, 'location'>>;
 
 const NOISE_FULL_AT = 30;
 
-export function hits(fault: Fault, { project, model }: Named): boolean {
-  return (fault.project ?? project) === project && (fault.model ?? model) === model;
+export function hits(
+  fault: Pick<Fault, 'project' | 'model' | 'location'>,
+  { project, model, location }: Named,
+): boolean {
+  return (
+    (fault.location ?? location) === location &&
+    (fault.project ?? project) === project &&
+    (fault.model ?? model) === model
+  );
 }
 
 function isOn({ from, until, everyMinutes, forMinutes }: Fault, at: number): boolean {
@@ -67,8 +75,8 @@ export class FaultInjector {
     return this.faultAt(target, at) ?? (this.#isMinuteFull(target, at) ? { cause: 'rpm' } : undefined);
   }
 
-  #isMinuteFull({ project, model }: Named, at: number): boolean {
-    const id = `${project}/${model}`;
+  #isMinuteFull({ project, model, location }: Named, at: number): boolean {
+    const id = `${project}/${model}@${location}`;
     let minute = this.#minutes.get(id);
     if (minute?.start !== startOfMinute(at)) {
       minute = { start: startOfMinute(at), full: this.#random() < this.#noise.rpm };

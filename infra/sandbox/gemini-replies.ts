@@ -5,7 +5,7 @@ import { FREE_TIER_RPD, requestsPerDay } from '../../functions/targets/limits.ts
 import type { Met } from './fault-injector.ts';
 import type { Canned } from './stand-in.ts';
 
-export type Subject = Pick<Target, 'model' | 'rpd' | 'rpm' | 'tpm'>;
+export type Subject = Pick<Target, 'model' | 'rpd' | 'rpm' | 'tpm'> & Partial<Pick<Target, 'provider'>>;
 
 const OVER_QUOTA = 'You exceeded your current quota, please check your plan and billing details.';
 
@@ -73,7 +73,43 @@ function otherRefusal(cause: Cause, model: string, key: string): Canned | undefi
     model_not_found: googleError(404, 'NOT_FOUND', `models/${model} is not found for API version v1beta.`),
     bad_request: googleError(400, 'INVALID_ARGUMENT', 'Request contains an invalid argument.'),
     overloaded: googleError(503, 'UNAVAILABLE', 'This model is currently experiencing high demand.'),
+    shared_capacity: exhausted('Resource exhausted. Please try again later.'),
+    gateway_limit: {
+      status: 429,
+      body: { error: { message: 'No deployments available for selected model, Try again in 5 seconds.', code: '429' } },
+    },
     server_error: googleError(500, 'INTERNAL', 'An internal error has occurred.'),
+  };
+  return refusals[cause];
+}
+
+function vertexRefusal(cause: Cause, model: string): Canned | undefined {
+  const quota = (name: string): Canned =>
+    exhausted(
+      `Quota exceeded for aiplatform.googleapis.com/${name}_per_minute_per_base_model with base model: ${model}.`,
+    );
+  const refusals: Partial<Record<Cause, Canned>> = {
+    rpm: quota('generate_content_requests'),
+    tpm: quota('generate_content_input_tokens'),
+    auth: googleError(401, 'UNAUTHENTICATED', 'Request had invalid authentication credentials.'),
+    permission: googleError(
+      403,
+      'PERMISSION_DENIED',
+      "Permission 'aiplatform.endpoints.predict' denied on resource (or it may not exist).",
+    ),
+    billing: googleError(403, 'PERMISSION_DENIED', 'This API method requires billing to be enabled.', [
+      detail('ErrorInfo', { reason: 'BILLING_DISABLED' }),
+    ]),
+    spend_cap: googleError(
+      403,
+      'PERMISSION_DENIED',
+      'Spend cap breached for project: projects/1 for service: aiplatform.googleapis.com',
+    ),
+    model_not_found: googleError(
+      404,
+      'NOT_FOUND',
+      `Publisher Model \`${model}\` was not found or your project does not have access to it.`,
+    ),
   };
   return refusals[cause];
 }
@@ -84,12 +120,15 @@ export function refusalFor(met: Met, subject: Subject, key: string, now: number)
   const quota = quotaFor(met.cause, subject);
   const hintAt = met.hintAt !== undefined && met.hintAt > now ? met.hintAt : startOfMinute(now) + MINUTE;
   const named =
-    (quota ? quotaRefusal(quota, subject.model, hintAt - now) : otherRefusal(met.cause, subject.model, key)) ?? unnamed;
+    (subject.provider === 'vertex' ? vertexRefusal(met.cause, subject.model) : undefined) ??
+    (quota ? quotaRefusal(quota, subject.model, hintAt - now) : otherRefusal(met.cause, subject.model, key)) ??
+    unnamed;
   return met.bare && named.status === 429 ? unnamed : named;
 }
 
 export function successFor(path: string, model: string, id: number): object {
   if (path.endsWith(':embedContent')) return { embedding: { values: [0.01, -0.02] } };
+  if (path.endsWith(':predict')) return { predictions: [{ embeddings: { values: [0.01, -0.02] } }] };
   if (path.endsWith('/interactions'))
     return { id: `sandbox-${id}`, status: 'incomplete', model, steps: [], usage: { total_tokens: 2 } };
   if (path.endsWith('/completions'))

@@ -55,6 +55,23 @@ function keySeries(meter: QuotaMeter, keys: string[]): RawSeries[] {
   }));
 }
 
+function vertexSeries(meter: QuotaMeter, type: string): RawSeries[] {
+  const resource = { model_user_id: meter.target.model, location: meter.target.location ?? '', publisher: 'google' };
+  const values: Record<string, [Record<string, string>, RawSeries['valueIn']][]> = {
+    model_invocation_count: [
+      [{ response_code: '200' }, ({ served }) => served.requests],
+      [{ response_code: '429' }, ({ refused }) => refused.requests],
+      [{ response_code: '200', method: 'CountTokens' }, () => 1],
+    ],
+    token_count: [
+      [{ type: 'input' }, ({ served }) => served.tokens],
+      [{ type: 'output' }, ({ served }) => served.requests],
+    ],
+  };
+  const name = type.replace('aiplatform.googleapis.com/publisher/online_serving/', '');
+  return (values[name] ?? []).map(([metric, valueIn]) => ({ meter, metric, resource, valueIn }));
+}
+
 /** One target's series of a metric type. */
 export function seriesFor(
   meter: QuotaMeter,
@@ -62,6 +79,7 @@ export function seriesFor(
   keys: string[],
   { countsRefusals, writesExceeded }: Quirks,
 ): RawSeries[] {
+  if (meter.target.provider === 'vertex') return vertexSeries(meter, type);
   if (type === KEYS_METRIC) return keySeries(meter, keys);
   const [, , name, metric] = type.split('/');
   const family = FAMILIES.find(({ requests, tokens }) => name === requests || name === tokens);

@@ -9,6 +9,8 @@ import type { FaultInjector, Met } from './fault-injector.ts';
 export interface Flow {
   project: string;
   model: string;
+  /** Left out, the first of the model's. */
+  location?: string | undefined;
   from: number;
   until: number;
   perMinute: number[];
@@ -28,7 +30,7 @@ export interface MeteredMinute {
   served: { requests: number; tokens: number };
   /** By a quota. */
   refused: { requests: number; tokens: number };
-  exceeded: Partial<Record<QuotaKind, number>>;
+  exceeded: Partial<Record<QuotaKind | 'shared_capacity', number>>;
   /** Requests tried, by key. */
   keys: Record<string, number>;
 }
@@ -136,7 +138,7 @@ export class QuotaMeter {
             ? 'tpm'
             : undefined;
     const met = injected ?? (over && { cause: over });
-    const quota = met && (['rpd', 'rpm', 'tpm', 'tpd'] as const).find((kind) => kind === met.cause);
+    const quota = met && (['rpd', 'rpm', 'tpm', 'tpd', 'shared_capacity'] as const).find((kind) => kind === met.cause);
     if (quota) minute.exceeded[quota] = (minute.exceeded[quota] ?? 0) + 1;
     if (met && !quota) return met;
     const counts = met ? minute.refused : minute.served;

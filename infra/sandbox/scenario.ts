@@ -43,6 +43,7 @@ const fault = mapping({
   until: time,
   project: label.optional(),
   model: model.optional(),
+  location: label.optional(),
   share: between(0, 1).optional(),
   fullAt: between(0, 60).optional(),
   everyMinutes: between(0.1, MOST_HOURS * 60).optional(),
@@ -70,6 +71,7 @@ const flow = mapping({
     .refine(Number.isInteger, { error: 'must be a whole number' })
     .optional(),
   inputTokens: between(0, 1e8).optional(),
+  location: label.optional(),
   key: label.optional(),
   reported: flag.optional(),
 }).refine(({ from, until }) => from < until, { error: 'must be after "from"', path: ['until'] });
@@ -109,7 +111,9 @@ export function parseScenario(text: string, file: string): Scenario {
   const ids = new Set(config.targets.map(({ id }) => id));
   const strays = [
     ...faults.flatMap((one, index) => (config.targets.some((target) => hits(one, target)) ? [] : [['faults', index]])),
-    ...traffic.flatMap((one, index) => (ids.has(`${one.project}/${one.model}`) ? [] : [['traffic', index]])),
+    ...traffic.flatMap((one, index) =>
+      config.targets.some((target) => hits(one, target)) ? [] : [['traffic', index]],
+    ),
     ...Object.keys(limits).flatMap((id) => (ids.has(id) ? [] : [['limits', id]])),
   ];
   const message = 'names a project or model that the config does not have';

@@ -2,8 +2,10 @@ import { groupBy, unique } from '../../functions/common/lists.ts';
 import { iso, MINUTE, startOfMinute } from '../../functions/common/time.ts';
 import { providerOf } from '../../functions/providers/provider.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
+import { servedName } from '../../functions/targets/fleet.ts';
 import { TIERS } from '../../functions/targets/limits.ts';
 import type { Fault, FaultInjector, Met } from './fault-injector.ts';
+import { hits } from './fault-injector.ts';
 import { refusalFor } from './gemini-replies.ts';
 import { GoogleCloudStandIn } from './google-cloud.ts';
 import type { Quirks } from './metric-series.ts';
@@ -38,7 +40,7 @@ export class Traffic {
     injector: FaultInjector,
     now: () => number,
   ) {
-    const flows = groupBy(traffic, ({ project, model }) => `${project}/${model}`);
+    const flows = groupBy(traffic, (flow) => targets.find((target) => hits(flow, target))?.id);
     const limitsOf = ({ id, rpd, rpm, tpm }: Target): TrueLimits => ({ rpd, rpm, tpm, ...limits[id] });
     const start = now();
     for (const siblings of groupBy(targets, ({ project }) => project).values()) {
@@ -59,8 +61,12 @@ export class Traffic {
     const name = `${target.id} ${flow.key} ${startOfMinute(at)} ${met?.cause}`;
     const first = (): Report => {
       const { project, model } = target;
-      const reply = met ? refusalFor(met, { model, ...limits }, '', at) : { status: 200 };
-      return Object.assign({ project, count: 0, inputTokens: 0 }, reply, { model, service: flow.key, at: iso(at) });
+      const reply = met ? refusalFor(met, { model, provider: target.provider, ...limits }, '', at) : { status: 200 };
+      return Object.assign({ project, count: 0, inputTokens: 0 }, reply, {
+        model: servedName(target),
+        service: flow.key,
+        at: iso(at),
+      });
     };
     const report = this.#reports.get(name) ?? first();
     // Like the client, successes keep their earliest time and refusals their latest.

@@ -6,10 +6,11 @@ import { runJob } from '../../functions/jobs/run-job.ts';
 import type { LogEvent, Page, Runtime } from '../../functions/jobs/runtime.ts';
 import { logDamage } from '../../functions/jobs/runtime.ts';
 import { tick } from '../../functions/jobs/tick.ts';
+import { signsIn } from '../../functions/providers/request.ts';
 import { SlackChat } from '../../functions/slack/web.io.ts';
 import { openStore } from '../../functions/store/store.ts';
 import type { Table } from '../../functions/store/table.ts';
-import { type Config, Fleet, NO_CHANNEL, tokenName } from '../../functions/targets/fleet.ts';
+import { type Config, Fleet, headerVariables, NO_CHANNEL, tokenName } from '../../functions/targets/fleet.ts';
 import { VirtualClock } from './clock.ts';
 import { type Fault, FaultInjector, type Noise } from './fault-injector.ts';
 import { geminiStandIn, type Spent, sandboxKey } from './gemini.ts';
@@ -132,8 +133,12 @@ export class World {
   }
 
   #fleetFor(config: Config): Fleet {
-    for (const { project } of config.targets)
-      this.secrets.set(`KEY_${project}`, sandboxKey(project)).set(tokenName(project), sandboxToken(project));
+    for (const target of config.targets) {
+      const { project } = target;
+      this.secrets.set(tokenName(project), sandboxToken(project));
+      if (!signsIn(target)) this.secrets.set(`KEY_${project}`, sandboxKey(project));
+      for (const name of headerVariables(target)) this.secrets.set(name, `sandbox-${name}`);
+    }
     return new Fleet(sandboxed(config));
   }
 

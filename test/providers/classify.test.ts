@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { CAUSES } from '../../functions/detection/causes.ts';
-import { classify, classifyPasted } from '../../functions/providers/replies/classify.ts';
+import { classify } from '../../functions/providers/replies/classify.ts';
+import { classifyPasted } from '../../functions/providers/replies/log.ts';
 import { refusal } from '../support/replies.ts';
 
 const NOW = Date.UTC(2027, 0, 12, 10, 0, 20);

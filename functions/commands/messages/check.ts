@@ -5,9 +5,11 @@ import { WORDING } from '../../notifications/messages/causes.ts';
 import { quotedReply, titleOf } from '../../notifications/messages/diagnosis.ts';
 import { providerOf } from '../../providers/provider.ts';
 import type { Verdict } from '../../providers/replies/classify.ts';
+import { signsIn } from '../../providers/request.ts';
 import { type Block, buttons, context, type Message, section, sentences } from '../../slack/blocks.ts';
 import { code, duration, inert, number, percent } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
+import { headerVariables } from '../../targets/fleet.ts';
 import type { TargetStatus } from '../../targets/status.ts';
 import { diagnosisBlocks } from './explanation.ts';
 import { statusLine } from './status.ts';
@@ -62,7 +64,7 @@ function resultBlocks({ status, reply, how }: CheckResult, zone: string, now: nu
     spent: 'Not probed now.',
     capped: 'Not probed now, to leave this minute’s quota to your traffic. Ask again in a minute.',
     metadata: metadataOnlyNote(target),
-    no_key: `Not probed: ${code(target.keyNames.join(' or '))} is not set.`,
+    no_key: `Not probed: ${signsIn(target) ? 'the monitor cannot sign in to Google' : `${code([...target.keyNames, ...headerVariables(target)].join(' or '))} is not set`}.`,
     busy: 'A probe is still waiting for Gemini’s reply. Ask again in a minute.',
   }[how];
   const footer = [

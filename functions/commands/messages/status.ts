@@ -1,6 +1,6 @@
 import { groupBy } from '../../common/lists.ts';
 import { MINUTE } from '../../common/time.ts';
-import { needsPerson } from '../../detection/causes.ts';
+import { callsForPerson } from '../../detection/diagnosis.ts';
 import { planRamp, stepAt } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
 import { causeName } from '../../notifications/messages/diagnosis.ts';
@@ -32,8 +32,8 @@ const LABELS: Record<Condition, string> = {
   passing: 'passing',
 };
 
-function backLine({ cause, recoveryAt }: TargetStatus, zone: string, now: number): string {
-  if (cause && needsPerson(cause)) return 'needs a person';
+function backLine({ cause, recoveryAt, incident }: TargetStatus, zone: string, now: number): string {
+  if (incident && callsForPerson(incident.diagnosis)) return 'needs a person';
   if (recoveryAt !== null && recoveryAt > now + 10 * MINUTE) return `expected back ${when(recoveryAt, zone)}`;
   if (cause === 'rpd' || cause === 'tpd')
     return recoveryAt === null ? 'reset overdue' : `expected back ${when(recoveryAt, zone)}`;

@@ -77,8 +77,8 @@ export interface SupportCase {
 export function evidenceMessage({ target, url, curl, refusals }: SupportCase): Message {
   const [latest] = refusals;
   const facts = [
-    `Project: ${target.project} (our name for it; add its Google Cloud project ID)`,
-    `Model: ${target.model}`,
+    `Project: ${target.cloudProject ?? `${target.project} (our name for it; add its Google Cloud project ID)`}`,
+    `Model: ${target.model}${target.location ? `, on Vertex AI in ${target.location}` : ''}`,
     `Endpoint: ${url}`,
     ...(latest ? ['Failed requests (times in UTC):'] : ['No failed request is among the recent records.']),
     ...refusals.map(

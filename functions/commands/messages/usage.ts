@@ -1,3 +1,4 @@
+import { sum } from '../../common/numbers.ts';
 import { MINUTE } from '../../common/time.ts';
 import { differingLine } from '../../notifications/messages/google.ts';
 import {
@@ -11,9 +12,10 @@ import {
   usersLines,
 } from '../../notifications/messages/usage.ts';
 import { type Block, context, type Message, section, sentences } from '../../slack/blocks.ts';
-import { code, counted, duration, inert, number } from '../../slack/text.ts';
+import { code, counted, duration, inert, number, percent } from '../../slack/text.ts';
 import { differingLimits } from '../../targets/limits.ts';
 import { fitOf, type Quota } from '../../usage/quota.ts';
+import type { Usage } from '../../usage/usage.ts';
 import { runsOutAt, shareUsed } from '../../usage/usage.ts';
 
 const MOST_IN_FULL = 3;
@@ -64,16 +66,27 @@ function fitLine(quota: Quota, wanted: number): string {
   }
 }
 
+function refusalsLine({ today, requests }: Usage, how: string): string | false {
+  const refused = sum(today.refusals);
+  return (
+    refused > 0 && `Another ${number(refused)} ${how}, which is ${percent(refused / (refused + requests), 1)} of all.`
+  );
+}
+
 function inFull(quota: Quota, { wanted, zone, now }: UsageView): Block[] {
   const { target, usage } = quota;
   const limit =
-    typeof target.rpd !== 'number' && `Its daily limit is ${target.rpd === 'unlimited' ? 'unlimited' : 'not known'}.`;
+    target.provider === 'vertex'
+      ? 'Vertex AI has no daily quota.'
+      : typeof target.rpd !== 'number' &&
+        `Its daily limit is ${target.rpd === 'unlimited' ? 'unlimited' : 'not known'}.`;
   return [
     ...section(
       wanted !== undefined && fitLine(quota, wanted),
       sentences(code(target.id), usage ? usedLine(usage) : 'Today’s usage is unknown.', limit),
       usage && sentences(forecastLine(usage, zone), usage.forecast?.runsOutAt ? lastingPaceLine(usage) : null),
       peakLine(quota),
+      usage && refusalsLine(usage, target.provider === 'vertex' ? 'got a 429' : 'were refused'),
       ...usersLines(quota, zone),
     ),
     ...context(

@@ -1,10 +1,11 @@
-import { familyOf, isAboutCaller, needsPerson } from '../../detection/causes.ts';
-import { isBlindness } from '../../detection/diagnosis.ts';
+import { familyOf, isAboutCaller } from '../../detection/causes.ts';
+import { callsForPerson, isBlindness } from '../../detection/diagnosis.ts';
 import { isFromMonitor } from '../../detection/observation.ts';
 import { holdUntil } from '../../incidents/damping.ts';
 import { failingSince, type Incident, lastSpan, latestTargetsOf, totalMs } from '../../incidents/incident.ts';
 import { hasRamp, planRamp, type Ramp, STEP_SHARES, stepAt, stepEndsAt } from '../../incidents/ramp.ts';
 import { isMissingKey } from '../../providers/replies/classify.ts';
+import { signsIn } from '../../providers/request.ts';
 import { type Block, bullets, buttons, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
 import {
   ago,
@@ -22,7 +23,7 @@ import {
 import { isLimitKind } from '../../targets/limits.ts';
 import { isSpent } from '../../usage/usage.ts';
 import { WORDING } from './causes.ts';
-import { adviceFor, causeName, limitLine, outlook, quotedReply, titleOf } from './diagnosis.ts';
+import { adviceFor, causeName, limitLine, outlook, quotedReply, speakerOf, titleOf } from './diagnosis.ts';
 import { dailyNote, pacingNote, rampPlan, stepRate, stepsOf } from './ramp.ts';
 import { type IncidentView, patternLine, REASONS, reachLine, subjectOf } from './subject.ts';
 import { peakLine, sourceLine, usedLine, usersLines } from './usage.ts';
@@ -52,7 +53,8 @@ export function rampOf({ incident, targets }: IncidentView): Ramp {
 
 function rampFootnote(view: IncidentView, ramp: Ramp): string {
   const several = latestTargetsOf(view.incident).length > 1;
-  if (!several) return dailyNote(ramp);
+  if (!several || view.targets.every(({ rpd }) => rpd === 'unlimited'))
+    return dailyNote({ ...ramp, isUnlimited: ramp.isUnlimited || several });
   if (ramp.dayPace !== null) return `For each target. ${dailyNote(ramp)}`;
   return '`/quota ramp TARGET` gives each target’s rates, and how long its daily quota lasts.';
 }
@@ -70,10 +72,10 @@ export function basisLine({ incident, fleet }: IncidentView): string | undefined
   const { inference, basis, cause, reply, usedShare } = incident.diagnosis;
   if (usedShare !== undefined && inference === 'below_limits')
     return `*Inferred:* by Google’s figures you are at ${percent(Math.max(0.01, usedShare))} or less of every limit, so ${REASONS[inference]}.`;
-  if (reply.source === 'cloudMonitoring' && basis === 'inferred')
+  if (reply.source === 'cloudMonitoring' && basis === 'inferred' && reply.limit !== null)
     return `*Inferred:* traffic reached the limit of ${number(reply.limit ?? 0)} ${WORDING[cause].unit}, but Google’s figures do not say how many requests were refused.`;
   if (inference) return `*${basis === 'inferred' ? 'Inferred' : 'Not confirmed'}:* ${REASONS[inference]}.`;
-  if (basis === 'inferred')
+  if (basis === 'inferred' && familyOf(cause) === 'daily')
     return '*Inferred:* the reply does not say which limit was hit, but asks for a wait of hours, as only a daily one does.';
   const limit = limitLine(incident.diagnosis);
   const configured = isLimitKind(cause) ? fleet.target(reply.target)?.[cause] : null;
@@ -90,15 +92,19 @@ function callerNote({ incident, targets }: IncidentView): string | false {
   const { cause, reply } = incident.diagnosis;
   if (cause === 'bad_request')
     return '• It is the monitor’s own probe that was rejected, so your calls may be fine. Check `api` and `baseUrl` in its config.';
-  if (!isAboutCaller(cause) || isMissingKey(reply)) return false;
+  if (!isAboutCaller(cause) || isMissingKey(reply) || reply.reason === 'sign_in') return false;
   if (reply.source === 'application')
     return '• It was an application’s key and address that were refused; others may work.';
+  if (targets[0] && signsIn(targets[0]))
+    return '• It is the monitor’s own credentials that were refused; others may work.';
   const variable = targets[0] ? ` (${code(targets[0].keyNames.join(' or '))})` : '';
   return `• It is the monitor’s own key${variable} and address that were refused; others may work.`;
 }
 
 function fallbackLines({ fallbacks, fleet }: IncidentView): string[] {
-  return fallbacks.map(({ id, passedAt, failsWith }) => {
+  return fallbacks.map(({ id, location, passedAt, failsWith }) => {
+    if (location && passedAt !== null && !failsWith)
+      return `• The location ${code(location)} works: ${code(id)} passed a probe ${ago(passedAt, fleet.config.timezone)}. Send traffic there, if your data may go there.`;
     if (failsWith)
       return `• The fallback ${code(id)} is failing too (${WORDING[failsWith].name}), so it is not recommended.`;
     if (passedAt === null) return `• The fallback ${code(id)} has no recent passing probe, so it is not recommended.`;
@@ -124,7 +130,10 @@ function footer({ incident, audience, delivery, fleet }: IncidentView): Block[] 
     .map(({ cause, from, until }) => `${WORDING[cause].name} for ${duration((until ?? from) - from)}`);
   const { mute } = audience;
   return [
-    ...context(`${witness} saw this ${when(reply.at, zone)}: ${quotedReply(reply)}`),
+    ...context(
+      `${witness} saw this ${when(reply.at, zone)}: ${quotedReply(reply)}`,
+      reply.gateway && `${speakerOf(reply)} said that.`,
+    ),
     ...context(
       earlier.length > 0 && `Before this: ${listed(earlier.toReversed(), 3)}.`,
       acknowledged && `Acknowledged by ${mention(acknowledged.by)} ${when(acknowledged.at, zone)}.`,
@@ -155,15 +164,16 @@ function failing(view: IncidentView): Message {
   const value = `${audience.channel} ${scope}`;
 
   const title = `${titleOf(diagnosis)}: ${subjectOf(scope)}`;
-  const verb = isMissingKey(diagnosis.reply)
-    ? 'has gone unwatched'
-    : cause === 'unreachable'
-      ? 'has given the monitor no reply'
-      : `has been ${familyOf(cause) === 'overload' ? 'failing' : 'refusing requests'}`;
+  const verb =
+    isMissingKey(diagnosis.reply) || diagnosis.reply.reason === 'sign_in'
+      ? 'has gone unwatched'
+      : cause === 'unreachable'
+        ? 'has given the monitor no reply'
+        : `has been ${familyOf(cause) === 'overload' ? 'failing' : 'refusing requests'}`;
   return {
     text: sentences(mentions, `${inert(title)}.`, `Expected back: ${expectation(view).replaceAll('*', '')}`),
     blocks: [
-      ...header(`${needsPerson(cause) ? '🚨' : '🔴'} ${title}`),
+      ...header(`${callsForPerson(diagnosis) ? '🚨' : '🔴'} ${title}`),
       ...section(
         sentences(
           mentions,
@@ -179,7 +189,7 @@ function failing(view: IncidentView): Message {
       ),
       ...usageBlocks(view),
       ...section('*What to do*', ...bullets(adviceFor(diagnosis)), callerNote(view), ...fallbackLines(view)),
-      ...(hasRamp(cause)
+      ...(hasRamp(cause) && !callsForPerson(diagnosis)
         ? section(
             relapses > 0 ? '*Ramp, lowered because the fault came back*' : '*Ramp*',
             rampPlan(ramp),

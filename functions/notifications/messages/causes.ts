@@ -29,5 +29,7 @@ export const WORDING: Record<Cause, Wording> = {
   tool_quota: { title: 'Quota of a tool or store reached', name: 'tool quota' },
   overloaded: { title: 'Model overloaded', name: 'overloaded' },
   server_error: { title: 'Server errors', name: 'server errors' },
+  shared_capacity: { title: 'Vertex AI’s shared capacity is busy', name: 'shared capacity' },
+  gateway_limit: { title: 'The gateway’s own limit', name: 'gateway limit' },
   unreachable: { title: 'No reply', name: 'no reply' },
 };

@@ -2,9 +2,11 @@ import { clip } from '../../common/redact.ts';
 import { SECOND } from '../../common/time.ts';
 import { familyOf } from '../../detection/causes.ts';
 import type { Explained } from '../../detection/diagnosis.ts';
+import { callsForPerson } from '../../detection/diagnosis.ts';
 import { type Provider, providerOf } from '../../providers/provider.ts';
 import type { Verdict } from '../../providers/replies/classify.ts';
 import { isMissingKey } from '../../providers/replies/classify.ts';
+import type { Reason } from '../../providers/replies/reasons.ts';
 import type { Resets } from '../../providers/resets.ts';
 import { sentences } from '../../slack/blocks.ts';
 import { code, duration, number, when } from '../../slack/text.ts';
@@ -12,9 +14,30 @@ import { WORDING } from './causes.ts';
 
 // The parts that an alert, a check and an explanation all have.
 
+const REASON_TITLES: Partial<Record<Reason, string>> = {
+  sign_in: 'The monitor cannot sign in to Google',
+  token_expired: 'Access token refused',
+  api_disabled: 'API turned off',
+  provisioned_throughput: 'Provisioned Throughput used up',
+  live_sessions: 'Too many Live sessions',
+  gateway_budget: 'The gateway’s budget is spent',
+  gateway_rate: 'The gateway’s own rate limit',
+  gateway_cooldown: 'The gateway has paused this model',
+  gateway_channel: 'The gateway has no route to this model',
+};
+
+/** Who gave a reply, as the start of a sentence. */
+export function speakerOf(reply: Verdict): string {
+  const { gateway } = reply;
+  if (gateway?.spoke) return gateway.name;
+  return providerOf(reply).name + (gateway ? `, through ${gateway.name},` : '');
+}
+
 export function titleOf({ cause, inference, basis, reply }: Explained): string {
-  if (cause === 'unreachable') return 'The monitor cannot see Gemini';
+  if (cause === 'unreachable' && 'status' in reply) return 'The monitor cannot see Gemini';
   if (isMissingKey(reply)) return 'The monitor has no API key';
+  const byReason = reply.reason && reply.cause === cause && REASON_TITLES[reply.reason];
+  if (byReason) return byReason;
   if (cause === 'server_error' && reply.status === null) return 'Model timing out';
   if (inference === 'below_limits') return 'Refused with 429, but not for your quota';
   if (inference === 'fresh_minutes') return 'Refused with 429, possibly the daily quota';
@@ -23,6 +46,7 @@ export function titleOf({ cause, inference, basis, reply }: Explained): string {
 
 /** Fits inside a sentence. */
 export function causeName({ cause, reply }: Explained): string {
+  if (reply.reason === 'sign_in' || reply.reason === 'token_expired') return 'sign-in refused';
   if (cause === 'auth') return isMissingKey(reply) ? 'no key set' : 'key refused';
   return cause === 'server_error' && reply.status === null ? 'timeouts' : WORDING[cause].name;
 }
@@ -62,6 +86,10 @@ export function outlook({ cause, reply, resets, inference }: Explained, zone: st
       return 'Within 10 minutes *after spending slows*.';
     case 'overload':
       return 'Google gives no time.';
+    case 'gateway':
+      if (callsForPerson({ cause, reply }))
+        return 'When someone changes the gateway’s settings, or it resets the limit itself.';
+      return hint ? `The gateway asked for a wait of ${hint}.` : 'The gateway gives no time.';
     case 'network':
       return 'Not known.';
     default:
@@ -93,7 +121,7 @@ export function quotedReply({ status, quotaId, message }: Verdict & { status?: n
 }
 
 /** Drops the sentences that every quota refusal carries, which would push the telling ones out of sight. */
-function shortened(message: string): string {
+export function shortened(message: string): string {
   const telling = message.replace(
     /(?:For more information on this error|To monitor your current usage), head to: \S+ ?/g,
     '',

@@ -71,3 +71,9 @@ export function differingLimitsMessage(targets: ResolvedTarget[]): Message {
     ),
   );
 }
+
+/** For the command line. */
+export function problemText(problem: Problem, cloudProject: string): string {
+  const { what, fix } = problemWords(problem, cloudProject);
+  return `${what} ${problem.detail}\n${fix}`.replace(/[^\P{Cc}\n]/gu, ' ');
+}

@@ -18,7 +18,8 @@ export function stepRate({ rates, shares, isFlat }: Ramp, step = LAST_STEP): str
   return isFlat ? `one request every ${duration(60_000 / rate)}` : `${counted(rate, 'request')} a minute`;
 }
 
-export function dailyNote({ quotaLastsMs, dayPace, bound }: Ramp): string {
+export function dailyNote({ quotaLastsMs, dayPace, bound, isUnlimited }: Ramp): string {
+  if (isUnlimited) return '';
   if (bound?.by === 'day') return 'At that pace the daily quota lasts all day.';
   if (bound?.by === 'usual')
     return 'These rates come from the usual traffic for that hour, which the daily quota can bear.';
@@ -29,7 +30,7 @@ export function dailyNote({ quotaLastsMs, dayPace, bound }: Ramp): string {
 }
 
 export function boundNote({ bound }: Ramp): string {
-  if (!bound) return 'For rates, give rpd, rpm, tpm and inputTokens in the config.';
+  if (!bound) return 'For rates, give the model’s rpm, or its tpm and inputTokens, in the config.';
   if (bound.by === 'usual') return `The usual traffic for this hour is ${pace(bound.allows)}.`;
   const limit = { rpm: 'request', tpm: 'token', day: 'daily' }[bound.by];
   return `The ${limit} limit allows ${pace(bound.allows)}.`;

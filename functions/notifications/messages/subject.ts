@@ -10,9 +10,11 @@ import type { Audience } from '../audience.ts';
 import { affectedTargets } from '../audience.ts';
 import type { Delivery } from '../outbox.ts';
 
-/** A model that one of the failing targets names as its fallback. */
+/** Where a failing target's traffic could go instead. */
 export interface Fallback {
   id: string;
+  /** Set where it is the same model in another location. */
+  location: string | null;
   /** When it last passed a probe, if that was recent. */
   passedAt: number | null;
   failsWith: Cause | null;
@@ -88,7 +90,9 @@ export function patternLine({ pattern, diagnosis, relapses, endedAt }: Incident)
   const { source } = diagnosis.reply;
   const refused =
     source === 'cloudMonitoring'
-      ? 'minutes reached the limit'
+      ? familyOf(diagnosis.cause) === 'minute'
+        ? 'minutes reached the limit'
+        : 'requests refused'
       : `${source === 'application' ? 'reported calls' : 'probes'} refused`;
   const isOwnTraffic = ['minute', 'spend'].includes(familyOf(diagnosis.cause));
   const period =

@@ -1,6 +1,8 @@
-import { type Basis, type Cause, familyOf } from '../../detection/causes.ts';
+import { type Cause, familyOf } from '../../detection/causes.ts';
 import { link } from '../../slack/text.ts';
 import { FREE_TIER_RPD } from '../../targets/limits.ts';
+import type { AdvisedFault } from '../advice.ts';
+import { CORRECT, NOT_GOOGLE, PACE, specificAdvice, TRIM } from '../advice.ts';
 import type { Verdict } from '../replies/classify.ts';
 
 const RATE_LIMITS = link('https://aistudio.google.com/rate-limit', 'rate limits');
@@ -13,10 +15,7 @@ const MODELS = link('https://aistudio.google.com/docs/models', 'a current model'
 const REGIONS = link('https://aistudio.google.com/docs/available-regions', 'a supported region');
 
 const ANY_QUOTA = `Look for a retry loop or a batch job in AI Studio’s ${USAGE} and ${RATE_LIMITS}. A second key will not help, since all keys of a project share its quota.`;
-const PACE = [
-  'Send requests through one queue that limits how many start each minute. Retry in one place only, after a random wait.',
-  ANY_QUOTA,
-];
+const SLOW_DOWN = [PACE, ANY_QUOTA];
 const STOP = ['Stop retrying, and move background work to the Batch API, which has its own limits.', ANY_QUOTA];
 const NOT_YOURS = [
   `This is not your quota; see ${STATUS}. Retry slowly, after random waits.`,
@@ -24,11 +23,14 @@ const NOT_YOURS = [
 ];
 
 const ADVICE: Record<Cause, string[]> = {
-  rpm: PACE,
-  tpm: ['Trim history and attachments, or cache the context.', ANY_QUOTA],
-  ipm: PACE,
-  short_term: PACE,
-  unknown_429: ['Slow down, and retry in one place only.', ANY_QUOTA],
+  rpm: SLOW_DOWN,
+  tpm: [TRIM, ANY_QUOTA],
+  ipm: SLOW_DOWN,
+  short_term: SLOW_DOWN,
+  unknown_429: [
+    'Slow down, and retry in one place only. If only calls with Search grounding fail, try without it: it has a quota of its own.',
+    ANY_QUOTA,
+  ],
   rpd: STOP,
   tpd: STOP,
   spend_window: ['Spread costly requests over more time.', ANY_QUOTA],
@@ -47,12 +49,14 @@ const ADVICE: Record<Cause, string[]> = {
     `The project’s tier allows no requests to this model. Pick a model that has a quota in its ${RATE_LIMITS}.`,
   ],
   model_not_found: [`The model is misspelt, retired or closed to this project. Change the calling code to ${MODELS}.`],
-  bad_request: ['Retrying will not help. The reply says what is wrong with the request or its address: correct that.'],
+  bad_request: [CORRECT],
   tool_quota: [
     `Grounding, files, caches and batches have quotas apart from the model’s. Delete what you no longer need, or check the ${RATE_LIMITS}.`,
   ],
   overloaded: NOT_YOURS,
   server_error: NOT_YOURS,
+  shared_capacity: NOT_YOURS,
+  gateway_limit: [NOT_GOOGLE],
   unreachable: [`This does not show that Gemini is down. Check the caller’s network, DNS and proxy, then ${STATUS}.`],
 };
 
@@ -64,8 +68,9 @@ function howToGetMore({ quotaId, message, cause, limit }: Verdict): string {
   return 'For more, ask Google for a higher limit or tier.';
 }
 
-export function advice({ cause, basis, reply }: { cause: Cause; basis: Basis; reply: Verdict }): string[] {
-  const [first = '', ...rest] = ADVICE[cause];
+export function advice(fault: AdvisedFault): string[] {
+  const { cause, basis, reply } = fault;
+  const [first = '', ...rest] = specificAdvice(fault, 'generativelanguage.googleapis.com') ?? ADVICE[cause];
   // Nobody should pay for a higher tier on the strength of an inference.
   const needsMore = basis === 'stated' && (familyOf(cause) === 'daily' || cause === 'no_quota');
   return [needsMore ? `${first} ${howToGetMore(reply)}` : first, ...rest];

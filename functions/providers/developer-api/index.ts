@@ -8,6 +8,7 @@ import { expectedRecovery, firstResets, resetsAfter } from './resets.ts';
 
 /** The Gemini Developer API, whose keys come from AI Studio. */
 export const developerApi: Provider = {
+  name: 'The Gemini API',
   probeRequest,
   metadataRequest,
   reachabilityRequest,

@@ -11,7 +11,7 @@ function openAiRoot(baseUrl: string): string {
   return pathname === '/' || pathname.endsWith('/v1beta') ? `${apiRoot(baseUrl)}/openai` : baseUrl;
 }
 
-function generateBody(model: string): object {
+export function generateBody(model: string): object {
   const contents = [{ role: 'user', parts: [{ text: 'hi' }] }];
   // No thinking or sampling setting is valid on every model.
   if (!/-tts\b/.test(model)) return { contents, generationConfig: { maxOutputTokens: 1 } };

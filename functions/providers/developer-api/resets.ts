@@ -49,6 +49,8 @@ export function expectedRecovery(refusal: Hinted & { cause: Outcome }): number |
       return at + (retryAfterSeconds === null ? MINUTE : Math.round(retryAfterSeconds * SECOND));
     case 'daily':
       return firstResets(refusal).expected[0] ?? null;
+    case 'gateway':
+      return retryAfterSeconds === null ? null : at + Math.round(retryAfterSeconds * SECOND);
     case 'spend':
       return at + SPEND_WINDOW_MS;
     default:

@@ -1,12 +1,15 @@
-import { dig } from '../../common/json.ts';
 import { clip, redact } from '../../common/redact.ts';
 import type { Basis, Cause, Outcome } from '../../detection/causes.ts';
 import type { ProviderName } from '../../targets/fleet.ts';
+import { googlesEnvelope, serversSentence, statedPart } from './envelope.ts';
 import { flatten, isWebPage } from './flatten.ts';
 import { errorInside, isApiReply, looksLikeSuccess, readFrames } from './frames.ts';
 import { type Governing, governingViolation } from './governing.ts';
 import { readHint } from './hint.ts';
-import { causeByStatus, fromStatusOn, isGoogleError, readStatus } from './status.ts';
+import { gatewayIn, gatewayLimitIn, holdsGooglesError, showsVertex } from './layers.ts';
+import type { Reason } from './reasons.ts';
+import { reasonFor } from './reasons.ts';
+import { causeByStatus, readStatus } from './status.ts';
 import { readViolations } from './violations.ts';
 import {
   decisiveCause,
@@ -37,6 +40,9 @@ export interface Verdict {
   /** Only a daily limit is zero, which a spent paid quota also reports. */
   dailyZero: boolean;
   namesAccount: boolean;
+  reason?: Reason;
+  /** The gateway that the reply names, and whether the words are its own or Google's. */
+  gateway?: { name: string; spoke: boolean };
 }
 
 const MESSAGE_LENGTH = 500;
@@ -80,48 +86,62 @@ export function isLongHint(retryAfterSeconds: number | null): retryAfterSeconds 
   return retryAfterSeconds !== null && retryAfterSeconds > LONGEST_MINUTE_HINT_SECONDS;
 }
 
-function messageOf(text: string, flat: string): string {
-  const message = dig(readFrames(text)[0], 'error', 'message');
-  if (typeof message === 'string') return message.replace(/\s+/g, ' ').trim();
-  return (/<title>([^<]{1,200})/i.exec(flat)?.[1] ?? flat).trim();
-}
-
 function causeWithoutLimit(flat: string, status: number | undefined): Cause | undefined {
   if (status === undefined) return suggestedCause(flat) ?? (tellsOfNoReply(flat) ? 'unreachable' : undefined);
   const byStatus = causeByStatus(status);
   // Such a 404 is not about the model.
   if (isWebPage(flat) || missesSomethingElse(flat)) return status === 404 ? 'bad_request' : byStatus;
   if (byStatus === 'auth' || byStatus === 'billing' || byStatus === 'permission') return byStatus;
-  return suggestedCause(flat) ?? (status === 429 ? rateCause(fromStatusOn(flat)) : undefined) ?? byStatus;
+  return suggestedCause(flat) ?? (status === 429 ? rateCause(statedPart(flat)) : undefined) ?? byStatus;
 }
 
-function findCause(flat: string, status: number | undefined): (Partial<Governing> & { cause: Cause }) | undefined {
+function findCause(
+  flat: string,
+  status: number | undefined,
+): (Partial<Governing> & { cause: Cause; reason?: Reason }) | undefined {
   if (status === 400 && quotesTheRequest(flat)) return { cause: 'bad_request' };
   const decisive = decisiveCause(flat);
   if (decisive) return { cause: decisive };
+  const reason = gatewayLimitIn(flat, status);
+  if (reason) return { cause: 'gateway_limit', reason };
   const governing = governingViolation(readViolations(flat));
   if (governing) {
     return governing.cause === 'unknown_429'
-      ? { ...governing, cause: rateCause(fromStatusOn(flat)) ?? 'unknown_429' }
+      ? { ...governing, cause: rateCause(statedPart(flat)) ?? 'unknown_429' }
       : governing;
   }
   const cause = causeWithoutLimit(flat, status);
   return cause && { cause };
 }
 
-function readError(text: string, given: Partial<Reply>, now: number): Verdict | undefined {
+/** Vertex AI has no daily quota for a bare 429 to be, and its fixed quotas name themselves. */
+export function onVertex(verdict: Verdict): Verdict {
+  const isBare =
+    verdict.cause === 'unknown_429' && verdict.quotaId === null && !/Quota exceeded for/i.test(verdict.message);
+  const cause = isBare ? 'shared_capacity' : verdict.cause === 'unknown_429' ? 'short_term' : verdict.cause;
+  return { ...verdict, provider: 'vertex', cause, basis: cause === verdict.cause ? verdict.basis : 'stated' };
+}
+
+/** Reads one error, as a reply's body or as a log prints it. */
+export function readError(text: string, given: Partial<Reply>, now: number): Verdict | undefined {
   const whole = flatten(text);
-  // What a log says before the reply is the caller's own talk.
-  const envelopeAt = whole.search(/\{ ?"error" ?: ?\{/);
-  const flat = envelopeAt > 0 && isGoogleError(whole.slice(envelopeAt)) ? whole.slice(envelopeAt) : whole;
+  // What a log says round the reply is the caller's own talk.
+  const flat = googlesEnvelope(whole) ?? whole;
   const found = findCause(flat, readStatus(whole, given.status));
   if (!found) return undefined;
+  const isOwnLimit = found.cause === 'gateway_limit';
+  const name = gatewayIn(whole) ?? (isOwnLimit ? 'The gateway' : undefined);
   const verdict: Verdict = {
-    ...plainVerdict(found.cause, messageOf(text, flat)),
+    ...plainVerdict(found.cause, serversSentence(text, flat)),
+    reason: reasonFor(found.cause, whole),
     ...found,
+    gateway: name
+      ? { name, spoke: isOwnLimit || !(holdsGooglesError(whole) || /Provider returned error|upstream/i.test(whole)) }
+      : undefined,
     retryAfterSeconds: readHint(whole, given.retryAfter, now),
     namesAccount: /billing account/i.test(flat),
   };
+  if (showsVertex(whole) || found.cause === 'shared_capacity') return onVertex(verdict);
   // No per-minute quota asks for a wait of hours.
   const waitsForHours = (verdict.retryAfterSeconds ?? 0) > SHORTEST_DAILY_HINT_SECONDS;
   if (verdict.cause === 'unknown_429' && waitsForHours && /quota/i.test(flat) && /metric|will reset/i.test(flat)) {
@@ -148,10 +168,4 @@ export function classify(reply: Reply, now: number): Verdict {
   if (frames.some(isApiReply) || looksLikeSuccess(body)) return plainVerdict('ok');
   // A captive portal or a wrong address answers 200 too.
   return notFromGemini(status);
-}
-
-/** Reads a reply or a log excerpt, with or without its status; `undefined` when it shows no outcome of a call. */
-export function classifyPasted(text: string, given: Partial<Reply>, now: number): Verdict | undefined {
-  const status = given.status ?? (looksLikeSuccess(text) && readFrames(text).length > 0 ? 200 : undefined);
-  return status === undefined ? readError(text, given, now) : classify({ ...given, status, body: text }, now);
 }

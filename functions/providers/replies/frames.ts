@@ -52,7 +52,7 @@ export function looksLikeSuccess(body: string): boolean {
 
 /** What the API's other successes hold: a model, a list of them, an interaction, or one event of a stream. */
 export function isApiReply(frame: object): boolean {
-  return ['name', 'models', 'data', 'id', 'steps', 'event_type', 'modelVersion', 'totalTokens'].some(
+  return ['name', 'models', 'data', 'id', 'steps', 'event_type', 'modelVersion', 'totalTokens', 'predictions'].some(
     (key) => key in frame,
   );
 }

@@ -17,7 +17,8 @@ function causeByName({ names }: Violation): Cause {
   const countsTokens = name.includes('token');
   if (/perday|daily/.test(name)) return countsTokens ? 'tpd' : 'rpd';
   if (name.includes('persecond')) return 'short_term';
-  if (!name.includes('permin')) return 'unknown_429';
+  // Vertex AI's quotas for each base model are by the minute, whether or not their names say so.
+  if (!/permin|perbasemodel/.test(name)) return 'unknown_429';
   if (countsTokens) return 'tpm';
   return name.includes('image') && !name.includes('request') ? 'ipm' : 'rpm';
 }

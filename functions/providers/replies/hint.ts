@@ -3,6 +3,7 @@ import { isWebPage } from './flatten.ts';
 
 const RETRY_INFO = /retry_?delay[":= {]{1,8}(?:seconds[": =]{1,4}(\d{1,9})|(\d{1,9}(?:\.\d{1,9})?)s)/i;
 const PASTED_HEADER = /\bretry-after[":= [,]{1,6}(\d{1,9})\b/i;
+const PASTED_MILLISECONDS = /\bretry[-_]?after[-_]?ms[":= [,]{1,6}(\d{1,12})\b/i;
 const AMOUNT =
   /(\d{1,9}(?:\.\d{1,12})?) ?(ms|milliseconds?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])/gi;
 const SENTENCE = new RegExp(`\\b(?:retry|try again|resets?) (?:in|after) ((?:${AMOUNT.source} ?){1,4})`, 'i');
@@ -34,5 +35,7 @@ function fromSentence(flat: string): number | null {
 export function readHint(flat: string, retryAfter: string | undefined, now: number): number | null {
   const info = RETRY_INFO.exec(flat);
   if (info) return Number(info[1] ?? info[2]);
+  const milliseconds = PASTED_MILLISECONDS.exec(flat)?.[1];
+  if (milliseconds && !retryAfter) return Number(milliseconds) / SECOND;
   return fromHeader(retryAfter ?? PASTED_HEADER.exec(flat)?.[1], now) ?? fromSentence(flat);
 }

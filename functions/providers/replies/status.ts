@@ -33,6 +33,21 @@ const STATUS_WITH_PHRASE =
 const PRINTED_STATUS =
   /(?:^ ?|[[(](?!\d{3} [a-z])|(?:[Ee]rror|[Ee]xception|[Ss]tatus(?:[_ ]?[Cc]ode)?|ERROR|HTTP(?:\/[\d.]{1,3})?)"?[:=]? ?)([45]\d\d)(?![\w:/-]|[.,]\d| ?ms)/g;
 
+export const NAMES_GEMINI =
+  /gemini|gemma|generativelanguage|generative_?ai|genai|vertex|aiplatform|google\.api_core|Google AI/i;
+/** Words for an error or a status, in the languages that logs are most often written in. */
+const ERROR_WORD =
+  /err(?:or|eur|ore|o)\b|exception|fail|status|\bcode\b|http|c[oó]digo|codice|fehl|fout|[eé]chec|fall[oó]|falh|bł[aą]d|hata|lỗi|gagal|ошибк|помилк|код|сбой|错误|錯誤|失败|失敗|状态|異常|异常|エラー|ステータス|오류|실패|에러|خطأ|त्रुटि/i;
+/** A usual status that stands alone, and is neither a place nor a count of something. */
+const LOOSE_STATUS =
+  /(?<![\w.#$/-]|\d[:,]|\b(?:line|port|id|batch|page|row|item|step|chunk|limit|size|count|tokens?|took|after|in)[ :=]{1,2})(40[0-48]|429|499|50[0234])(?![\w%/-]|[.,:]\d| ?(?:ms|[kmg]b|s|sec)\b| (?!(?:is|was|as|has|après|depois|dans|lors|errors|responses)\b)[a-z]{2,20}s\b|[个条次件行])/gi;
+
+function looseStatus(flat: string): number | undefined {
+  const status = ERROR_WORD.test(flat) || NAMES_GEMINI.test(flat) ? lastNumber(flat, LOOSE_STATUS) : undefined;
+  // A round number is too often a count to be taken on Gemini's name alone.
+  return status && (status % 100 !== 0 || ERROR_WORD.test(flat)) ? status : undefined;
+}
+
 /** A 500 is often only the caller's own answer to the error before it. */
 function lastNumber(flat: string, pattern: RegExp): number | undefined {
   const found = [...flat.matchAll(pattern)].map(([, status]) => Number(status));
@@ -59,7 +74,8 @@ export function readStatus(flat: string, httpStatus: number | undefined): number
     lastNumber(flat, STATUS_WITH_PHRASE) ??
     lastNumber(flat, PRINTED_STATUS) ??
     GOOGLE_NAMES.find(({ anywhere }) => anywhere.test(flat))?.status ??
-    OTHER_NAMES.find(({ pattern }) => pattern.test(flat))?.status
+    OTHER_NAMES.find(({ pattern }) => pattern.test(flat))?.status ??
+    looseStatus(flat)
   );
 }
 

@@ -6,14 +6,14 @@ type Rule = readonly [RegExp, Cause];
 const DECISIVE: Rule[] = [
   [/spend-based rate limit|spending rate has exceeded/i, 'spend_window'],
   [
-    /(?:exceeded|reached|hit) [^.]{0,40}spend(?:ing)? (?:cap|limit)|spend(?:ing)? cap [^.]{0,20}(?:exceeded|reached)/i,
+    /(?:exceeded|reached|hit) [^.]{0,40}spend(?:ing)? (?:cap|limit)|spend(?:ing)? cap [^.]{0,20}(?:exceeded|reached|breached)/i,
     'spend_cap',
   ],
   [
     /location is not supported|(?<!temporarily )(?:not available|unavailable|not supported) in your (?:country|region|location)/i,
     'region',
   ],
-  [/prepay[^.]{0,40}(?:depleted|exhausted|empty)|payment_required|insufficient (?:credits|balance|funds)/i, 'billing'],
+  [/prepay[^.]{0,40}(?:depleted|exhausted|empty)|payment_required/i, 'billing'],
   [
     /\bdunning\b|BILLING_DISABLED|requires billing to be enabled|only (?:accessible|available) to billed users/i,
     'billing',
@@ -34,13 +34,25 @@ const DECISIVE: Rule[] = [
     /unregistered callers|(?:invalid|incorrect) API key|pass a valid API key|missing (?:or invalid )?authorization header/i,
     'auth',
   ],
+  // Client libraries report these under any status, such as gRPC's 503.
+  [
+    /Reauthentication is needed|\binvalid_grant\b|DefaultCredentialsError|default credentials were not found|Could not load the default credentials|auth\.exceptions\.RefreshError/i,
+    'auth',
+  ],
+  [/Maximum concurrent se|concurrent (?:live )?sessions/i, 'short_term'],
+  // The project's own reserved capacity is full, which is a limit on its rate.
+  [/Exceeded the Provisioned Throughput/i, 'short_term'],
   [/(?:doesn"t|does not) have a free quota tier|not available (?:on|in|for) the free tier/i, 'no_quota'],
 ];
 
 /** Weaker than a named quota, stronger than a status. */
 const SUGGESTIVE: Rule[] = [
   [
-    /MODEL_CAPACITY_EXHAUSTED|no capacity available|(?:is|are) (?:currently )?overloaded|experiencing high demand/i,
+    /Resource exhausted\. Please try again later|error-code-429|prefill[ _]queue|"cause": ?"shared_capacity"/i,
+    'shared_capacity',
+  ],
+  [
+    /MODEL_CAPACITY_EXHAUSTED|no capacity available|(?:is|are) (?:currently )?overloaded|experiencing high demand|\bOVERLOADED_[A-Z]/i,
     'overloaded',
   ],
   [

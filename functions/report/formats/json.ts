@@ -11,6 +11,7 @@ type UsageJson = Omit<QuotaHealth, 'reachesLimitAt'> & { rpd: number | null; rea
 interface TargetJson {
   project: string;
   model: string;
+  location: string | null;
   availability: number | null;
   incidents: number;
   longestIncidentMinutes: number;
@@ -45,6 +46,7 @@ function targetJson(figures: TargetFigures): TargetJson {
   return {
     project: target.project,
     model: target.model,
+    location: target.location,
     availability: rounded(figures.availability, 5),
     incidents: figures.incidents,
     longestIncidentMinutes: rounded(figures.longestMinutes, 1),

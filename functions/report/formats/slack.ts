@@ -21,6 +21,7 @@ const SERIES_NAMES: Record<Family, string> = {
   daily: 'Daily quota',
   minute: 'Per-minute limits',
   overload: 'Google’s errors',
+  gateway: 'Gateway’s limits',
   network: 'No reply',
   billing: 'Billing',
   access: 'Keys and access',

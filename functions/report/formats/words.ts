@@ -46,6 +46,7 @@ const PROJECT_ADVICE: Partial<Record<Cause, string>> = {
   permission: 'Review the key’s restrictions and the project’s standing.',
   region: 'Call from a supported region.',
   no_quota: 'Use a model that the project’s tier has a quota for.',
+  gateway_limit: 'Raise the gateway’s own budget or rate limit, or give it a second route to the model.',
   model_not_found: 'Move to a current model.',
 };
 
@@ -216,16 +217,8 @@ export const COLUMNS = [
 
 /** One cell for each of `COLUMNS`, empty where there is nothing to say. */
 export function cellsOf(figures: TargetFigures, zone: string): string[] {
-  const {
-    target,
-    availability,
-    unknownMinutes,
-    minutesByCause,
-    incidents,
-    ranOutAt,
-    latencyMs,
-    probeQuotaShare,
-  } = figures;
+  const { target, availability, unknownMinutes, minutesByCause, incidents, ranOutAt, latencyMs, probeQuotaShare } =
+    figures;
   const causes = (Object.entries(minutesByCause) as [Cause, number][]).toSorted(([, a], [, b]) => b - a);
   const isNotable = unknownMinutes / (unknownMinutes + figures.knownMinutes) >= NOTABLE_UNKNOWN;
   return [

@@ -1,10 +1,10 @@
 import { listed } from '../../../functions/slack/text.ts';
-import { type Fleet, scopeOf, type Target } from '../../../functions/targets/fleet.ts';
+import { type Fleet, fallbackIdOf, scopeOf, type Target } from '../../../functions/targets/fleet.ts';
 import { type Checkup, failed } from './checkup.ts';
 
 function examineFallback(fleet: Fleet, target: Target): Checkup[] {
   const { id, project, fallback } = target;
-  if (fallback === null || fleet.target(`${project}/${fallback}`)) return [];
+  if (fallback === null || fleet.target(fallbackIdOf(target) ?? '')) return [];
   const others = fleet.within(scopeOf(target, 'project')).filter((other) => other !== target);
   const otherwise =
     others.length > 0 ? `change fallback to one of: ${listed(others.map(({ model }) => model))}` : 'remove fallback';

@@ -1,20 +1,29 @@
 import pLimit from 'p-limit';
 import { isAboutCaller, needsPerson } from '../../../functions/detection/causes.ts';
-import { WORDING } from '../../../functions/notifications/messages/causes.ts';
+import { titleOf } from '../../../functions/notifications/messages/diagnosis.ts';
 import { send } from '../../../functions/probing/send.io.ts';
+import { SIGN_IN } from '../../../functions/providers/advice.ts';
 import { providerOf } from '../../../functions/providers/provider.ts';
+import { signsIn } from '../../../functions/providers/request.ts';
 import { inert } from '../../../functions/slack/text.ts';
 import { type Fleet, scopeOf, type Target } from '../../../functions/targets/fleet.ts';
 import { plain } from '../../local/terminal.ts';
-import { keyFor, network, projectsOf } from '../setup.ts';
+import { credentialFor, network, projectsOf } from '../setup.ts';
 import { type Checkup, failed, passed, skipped } from './checkup.ts';
 
 const PARALLEL_PROJECTS = 20;
 
 async function examineProject(fleet: Fleet, first: Target): Promise<Checkup[]> {
-  const key = await keyFor(first);
-  const keyCheck = `Key of ${first.project}`;
-  if (!key) return [failed(keyCheck, 'not set.', `Set ${first.keyNames.join(' or ')}, in the environment or in .env.`)];
+  const key = await credentialFor(first);
+  const keyCheck = `${signsIn(first) ? 'Credentials' : 'Key'} of ${first.project}`;
+  if ('unsent' in key) {
+    const variable = /: (.*) is not set/.exec(key.unsent.message)?.[1];
+    return [
+      variable
+        ? failed(keyCheck, 'not set.', `Set ${variable}, in the environment or in .env.`)
+        : failed(keyCheck, key.unsent.message, plain(SIGN_IN, 'UTC')),
+    ];
+  }
   const checkups: Checkup[] = [];
   for (const target of fleet.within(scopeOf(first, 'project'))) {
     const { verdict, status, inGooglesWords } = await send(
@@ -25,10 +34,13 @@ async function examineProject(fleet: Fleet, first: Target): Promise<Checkup[]> {
     );
     const { cause } = verdict;
     if (cause === 'ok') {
-      checkups.push(passed(target.id, 'the key and the model’s name are accepted.'));
+      checkups.push(passed(target.id, `the ${key.renew ? 'credentials' : 'key'} and the model’s name are accepted.`));
       continue;
     }
-    const detail = plain(`${WORDING[cause].title}: ${inert(verdict.message)}`, 'UTC');
+    const detail = plain(
+      `${titleOf({ cause, basis: 'stated', reply: { ...verdict, at: 0 } })}: ${inert(verdict.message)}`,
+      'UTC',
+    );
     const fix = plain(providerOf(target).advice({ ...verdict, cause, reply: verdict })[0] ?? '', 'UTC');
     // The project's other models would only say the same.
     if (isAboutCaller(cause)) return [failed(keyCheck, detail, fix)];
@@ -46,7 +58,7 @@ async function examineProject(fleet: Fleet, first: Target): Promise<Checkup[]> {
   return checkups;
 }
 
-/** Uses only `models.get`, which spends no quota. */
+/** Uses only metadata checks, which spend no quota. */
 export async function examineGemini(fleet: Fleet): Promise<Checkup[]> {
   return (
     await pLimit(PARALLEL_PROJECTS).map(projectsOf(fleet.targets), (first) => examineProject(fleet, first))

@@ -28,6 +28,8 @@ async function examineProject({ cloud, quotas, state, problem, limitsProblem }: 
     state?.unwatched[0] &&
       plain(inert(`It also uses ${listed(state.unwatched)}, which the config does not list.`), 'UTC'),
   ];
+  const usage = passed(`Usage of ${project}`, ['Cloud Monitoring can be read.', ...notes].filter(Boolean).join(' '));
+  if (quotas[0]?.target.provider === 'vertex') return [usage];
   const keys = await readKeyNames(cloud).then(
     ({ size }) => passed(`Key names of ${project}`, `${counted(size, 'key')}.`),
     (error) =>
@@ -37,7 +39,7 @@ async function examineProject({ cloud, quotas, state, problem, limitsProblem }: 
       ),
   );
   return [
-    passed(`Usage of ${project}`, ['Cloud Monitoring can be read.', ...notes].filter(Boolean).join(' ')),
+    usage,
     limitsProblem
       ? problemCheckup(`Limits of ${project}`, limitsProblem, project)
       : passed(

@@ -13,7 +13,12 @@ export interface Draft {
   timezone: string;
   projects: Record<
     string,
-    { baseUrl: string | undefined; cloudProject: string | undefined; models: Record<string, Limits> }
+    {
+      baseUrl: string | undefined;
+      cloudProject: string | undefined;
+      vertex: { location: string } | undefined;
+      models: Record<string, Limits>;
+    }
   >;
 }
 
@@ -21,6 +26,7 @@ export interface InitOptions extends Limits {
   config?: string;
   project?: string[];
   cloudProject?: string[];
+  vertex?: string[];
   model?: string[];
   channel?: string;
   timezone?: string;

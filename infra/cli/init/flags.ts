@@ -10,7 +10,7 @@ import { listModels } from './models.ts';
 
 function limitsFor(flag: string, options: InitOptions): [string, Limits] {
   const [model = '', rpd = options.rpd] = flag.split('=').map((part) => part.trim());
-  if (!rpd && !options.cloudProject)
+  if (!rpd && !options.cloudProject && !options.vertex)
     throw new UsageError(
       `${model} needs its limit of requests a day. Give it as --model ${model}=10000, or with --rpd, or add --cloud-project to have it read from Google. Google shows your limits at ${RATE_LIMIT_PAGE}`,
     );
@@ -23,9 +23,11 @@ async function modelsOf(
   cloudProject: string | undefined,
   options: InitOptions,
 ): Promise<Record<string, Limits>> {
-  const key = await keyFor({ keyNames: keyNamesOf(name, names) });
+  // A key for Vertex AI must not be sent to the Developer API to list its models.
+  const key = !options.vertex && (await keyFor({ keyNames: keyNamesOf(name, names) }));
   const visible = key ? await listModels(options.baseUrl ?? GOOGLE_URL, key) : [];
-  const flags = options.model ?? (cloudProject ? await modelsInUse(cloudProject, visible) : []);
+  const flags =
+    options.model ?? (cloudProject ? await modelsInUse(cloudProject, visible, options.vertex !== undefined) : []);
   const models = Object.fromEntries(flags.map((flag) => limitsFor(flag, options)));
   const unseen = Object.keys(models).filter((model) => !visible.includes(model));
   if (visible.length > 0 && (flags.length === 0 || unseen.length > 0))
@@ -53,6 +55,7 @@ export async function fromFlags(options: InitOptions, others: string[]): Promise
     projects[name] = {
       baseUrl,
       cloudProject,
+      vertex: options.vertex && { location: options.vertex.join(', ') },
       models: await modelsOf(name, [...others, ...names], cloudProject, options),
     };
   }

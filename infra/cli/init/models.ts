@@ -23,7 +23,7 @@ export async function listModels(baseUrl: string, key: string): Promise<string[]
       network,
       { provider: 'developerApi' },
       { url: `${apiRoot(baseUrl)}/models?${query}`, keyHeader: 'x-goog-api-key' },
-      key,
+      { key },
       { mostBytes: MOST_PAGE_BYTES },
     );
     if (verdict.cause !== 'ok') {

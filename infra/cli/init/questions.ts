@@ -59,15 +59,13 @@ async function askKey([name = '']: string[], envFile: string, baseUrl: string): 
   }
 }
 
+/** `inUse` is set for a Cloud project, whose limits need not be asked for. */
 async function askModels(
   project: string,
   visible: string[],
-  cloudProject: string | undefined,
+  inUse: string[] | undefined,
 ): Promise<Record<string, Limits>> {
   const message = `Models of ${project} to watch`;
-  const inUse = cloudProject
-    ? await modelsInUse(cloudProject, visible).catch((error) => void remark(messageOf(error)))
-    : undefined;
   const choices = unique([...(inUse ?? []), ...visible]).map((model) => ({
     value: model,
     checked: inUse?.includes(model),
@@ -76,7 +74,7 @@ async function askModels(
     choices.length > 0
       ? await checkbox<string>({ message, choices, required: true, pageSize: 15 })
       : await askList(message, value.model);
-  if (cloudProject) return Object.fromEntries(chosen.map((model) => [model, {}]));
+  if (inUse) return Object.fromEntries(chosen.map((model) => [model, {}]));
   print(`Google shows this project’s limits at ${value.RATE_LIMIT_PAGE}`);
   const models: Record<string, Limits> = {};
   for (const model of chosen) {
@@ -95,13 +93,25 @@ export async function fromQuestions(options: InitOptions, file: string): Promise
     options.project ?? (await askList('A short name for each Google project, such as checkout', value.label));
   const projects: Draft['projects'] = {};
   for (const name of names) {
+    const typed = await askOptional(
+      `The ID of the Google Cloud project of ${name}, to read its usage and limits from`,
+      value.cloudProject,
+    );
+    const cloudProject = typed && checkedCloudProject(typed);
+    const location =
+      cloudProject &&
+      (await askOptional('If it calls Gemini through Vertex AI: the locations, such as global', value.locations));
     const keyNames = keyNamesOf(name, names);
     const key = await keyFor({ keyNames });
     const address = baseUrl ?? GOOGLE_URL;
-    const visible = await (key ? listModels(address, key) : askKey(keyNames, join(dirname(file), '.env'), address));
-    const question = `The ID of the Google Cloud project of ${name}, to read its usage and limits from`;
-    const cloudProject = await askOptional(question, value.cloudProject).then((id) => id && checkedCloudProject(id));
-    projects[name] = { baseUrl, cloudProject, models: await askModels(name, visible, cloudProject) };
+    const visible = location
+      ? []
+      : await (key ? listModels(address, key) : askKey(keyNames, join(dirname(file), '.env'), address));
+    const inUse = cloudProject
+      ? await modelsInUse(cloudProject, visible, Boolean(location)).catch((error) => void remark(messageOf(error)))
+      : undefined;
+    const models = await askModels(name, visible, cloudProject ? (inUse ?? []) : undefined);
+    projects[name] = { baseUrl, cloudProject, vertex: location ? { location } : undefined, models };
   }
   const channel = options.channel ?? (await askOptional('Slack channel ID, such as C0123456789', value.channel));
   const timezone = options.timezone ?? (await ask('Time zone of the weekly report', value.timezone, localZone()));

@@ -1,0 +1,34 @@
+import { asProblem } from '../google/problem.ts';
+import { keyOf, type Runtime } from '../jobs/runtime.ts';
+import { missingKeyVerdict, plainVerdict, type Verdict } from '../providers/replies/classify.ts';
+import { type Credential, signsIn } from '../providers/request.ts';
+import { filledHeaders, headerVariables, type Target } from '../targets/fleet.ts';
+
+/** What a target's requests are sent with, or else why none can be sent. An API key comes before Google Cloud's credentials. */
+export async function credentialOf(
+  host: Pick<Runtime, 'secret' | 'google'>,
+  target: Target,
+): Promise<Credential | { unsent: Verdict }> {
+  const unsent = (verdict: Verdict): { unsent: Verdict } => ({ unsent: { ...verdict, provider: target.provider } });
+  const values = new Map<string, string>();
+  for (const name of headerVariables(target)) {
+    const value = await keyOf(host, { keyNames: [name] });
+    if (!value) return unsent(missingKeyVerdict([name]));
+    values.set(name, value);
+  }
+  const extra = { headers: filledHeaders(target, values), secrets: [...values.values()] };
+  const key = await keyOf(host, target);
+  if (key) return { ...extra, key };
+  if (!signsIn(target)) return unsent(missingKeyVerdict(target.keyNames));
+  const signedIn = async (expired?: string): Promise<Credential> => {
+    const { authorization = '', ...billing } = await host.google.headers(expired);
+    const headers = { ...billing, ...extra.headers };
+    return { ...extra, headers, key: authorization.replace('Bearer ', ''), renew: () => signedIn(authorization) };
+  };
+  return signedIn().catch((error) => {
+    const { kind, detail } = asProblem(error);
+    return unsent(
+      kind === 'outage' ? plainVerdict('unreachable', detail) : { ...plainVerdict('auth', detail), reason: 'sign_in' },
+    );
+  });
+}
