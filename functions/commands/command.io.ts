@@ -85,6 +85,10 @@ const HANDLERS: Record<CommandName, Handler> = {
     }),
 
   usage: (context, text) => {
+    if (/\d ?[km]? (?:input )?tokens?\??$/i.test(text))
+      return Promise.resolve(
+        say('The daily quota counts requests, not tokens. Give a number of requests, such as 3000.'),
+      );
     const { name, count } = withCount(context.fleet.targets, text);
     return naming(context, name, count ? 1 : Number.POSITIVE_INFINITY, (_, all) => answerUsage(context, all, count));
   },

@@ -96,6 +96,8 @@ function gateFor(situation: Situation, incident: Incident): Gate {
   const { cause } = diagnosis;
   if (incident.ending === 'removed' || !bearsOnApplications(cause) || diagnosis.reply.reason === 'gateway_budget')
     return OPEN;
+  // Traffic that only touched a limit may have been paced to fit it, and nobody has seen a refusal.
+  if (diagnosis.reply.source === 'cloudMonitoring' && diagnosis.reply.basis === 'inferred') return OPEN;
   const { rates } = planRamp(target, diagnosis, relapses);
   const histories = membersOf(scope, [situation, ...(coversAll(scope) ? witnesses : [])])
     .map(({ history }) => history)

@@ -6,6 +6,8 @@ export function googleAccess(signIn: SignIn): GoogleAccess {
   return {
     origin: signIn.origin,
     async headers(expired): Promise<Record<string, string>> {
+      // With this set, the library prints every token that it gets.
+      delete signIn.environment.GOOGLE_SDK_NODE_LOGGING;
       const [credentials, { authoriser }] = await Promise.all([signIn.credentials(), import('./sign-in.io.ts')]);
       if (!current || current.credentials !== credentials)
         current = { credentials, headers: authoriser(credentials, signIn) };

@@ -33,6 +33,9 @@ export interface CountedStep extends Step {
   usedToday: number;
 }
 
+/** By then a step's refusals have arrived too. */
+const SETTLED_MS = 10 * MINUTE;
+
 export function noGoogleCounts(countedFor = ''): GoogleCounts {
   return { ...noCounts(), quotaName: null, countedFor };
 }
@@ -45,9 +48,9 @@ function orUnlimited(limit: Target['rpd'] | null | undefined): number {
 function servedIn(
   { requests, tokens, exceeded }: Step,
   limits: GoogleLimits | undefined,
-  minutes: number,
-  used: number,
+  { minutes, used, wasUnderRpm }: { minutes: number; used: number; wasUnderRpm: boolean },
 ): number {
+  const requestRoom = minutes * orUnlimited(wasUnderRpm ? null : limits?.rpm);
   const tokenRoom = minutes * orUnlimited(limits?.tpm);
   const byTokens =
     tokens <= tokenRoom
@@ -55,7 +58,7 @@ function servedIn(
       : exceeded.tpm
         ? requests - exceeded.tpm
         : Math.floor((requests * tokenRoom) / tokens);
-  return Math.max(0, Math.min(byTokens, minutes * orUnlimited(limits?.rpm), orUnlimited(limits?.rpd) - used));
+  return Math.max(0, Math.min(byTokens, requestRoom, orUnlimited(limits?.rpd) - used));
 }
 
 function forgetFrom(day: UsageDay, from: number): void {
@@ -74,7 +77,15 @@ export function recount(
     steps,
     window,
     asOf,
-  }: { target: Target; limits: GoogleLimits | undefined; steps: Step[]; window: Window; asOf: number },
+    countsRefusals,
+  }: {
+    countsRefusals: boolean;
+    target: Target;
+    limits: GoogleLimits | undefined;
+    steps: Step[];
+    window: Window;
+    asOf: number;
+  },
 ): { counts: GoogleCounts; counted: CountedStep[] } {
   const { quotaDay } = providerOf(target);
   const counts: GoogleCounts = { ...before, days: structuredClone(before.days), asOf };
@@ -91,7 +102,9 @@ export function recount(
       const day = dayIn(counts, quotaDay(at).from);
       const minutes = stepMsAt(window, at) / MINUTE;
       const used = sum(day.requests) - (day.otherTiers ?? 0);
-      const served = servedIn(step, limits, minutes, used);
+      // Where Google lists refusals and lists none, what is over today's limit was served under an earlier one.
+      const wasUnderRpm = countsRefusals && at < asOf - SETTLED_MS && Object.keys(exceeded).length === 0;
+      const served = servedIn(step, limits, { minutes, used, wasUnderRpm });
       const tokens =
         served < requests
           ? Math.min(Math.round((step.tokens * served) / requests), minutes * orUnlimited(limits?.tpm))

@@ -5,6 +5,7 @@ import type { Figure, Window } from './figures.ts';
 import { GEMINI } from './problem.ts';
 import { FAMILIES, type Family, quotaKindOf } from './quotas.ts';
 
+const LONGEST_SILENCE_MS = 4 * MINUTE;
 const LABELS = ['metric.label.model', 'metric.label.limit_name'];
 
 /** A window's series: by the hour up to where its minutes begin, and without the points that are empty or outside it. */
@@ -39,6 +40,16 @@ async function read(
   });
 }
 
+/** It has been silent for no longer than it was between its latest points, and for no more than a few minutes. */
+function isStillWritten({ points }: Figure, { until }: Window): boolean {
+  const times = points
+    .map(([at]) => at)
+    .filter((at) => at >= until - 4 * LONGEST_SILENCE_MS)
+    .toSorted((a, b) => a - b);
+  const longestGap = Math.max(MINUTE, ...times.map((at, index) => at - (times[index - 1] ?? at)));
+  return until - (times.at(-1) ?? 0) <= Math.min(longestGap, LONGEST_SILENCE_MS);
+}
+
 /**
  * Reads a project's requests, tokens and refusals. Google charges for each series, so other tiers than the `known` ones
  * are asked for only when those have gone quiet, as they do after a change of tier.
@@ -58,7 +69,7 @@ export async function readFigures(
   const wanted = FAMILIES.filter(({ kind }) => kinds.includes(kind));
   const expected = wanted.filter(({ name }) => known.includes(name));
   const requests = await readAll(expected, 'requests', 'usage');
-  const busy = requests.filter(({ points }) => points.some(([at]) => at >= window.until - MINUTE));
+  const busy = requests.filter((figure) => isStillWritten(figure, window));
   const others = wanted.filter(
     (family) => !expected.includes(family) && !busy.some((figure) => figure.family.kind === family.kind),
   );

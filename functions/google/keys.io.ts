@@ -4,7 +4,7 @@ import { clip, redact } from '../common/redact.ts';
 import { HOUR, type Period, startOfHour } from '../common/time.ts';
 import { topUsers } from '../usage/counts.ts';
 import type { CloudReader } from './api.io.ts';
-import { API_KEYS, asProblem, GEMINI } from './problem.ts';
+import { API_KEYS, doWithout, GEMINI } from './problem.ts';
 import type { KeyUse } from './project.ts';
 
 const MOST_KEYS = 10;
@@ -32,7 +32,7 @@ export async function readKeyUse(
       stepMs: HOUR,
       sumBy: ['resource.label.credential_id', 'resource.label.method'],
     }),
-    readKeyNames(cloud).catch((error) => asProblem(error) && new Map<string, string>()),
+    readKeyNames(cloud).catch(doWithout(new Map<string, string>())),
   ]);
   const uses = series.flatMap(({ labels: { credential_id: id = 'unknown', method }, points }) => {
     const name = clip(redact(names.get(id) || id), 64);

@@ -2,7 +2,7 @@ import { dig } from '../common/json.ts';
 import { HOUR, startOfMinute } from '../common/time.ts';
 import type { CloudReader } from './api.io.ts';
 import type { ListedLimit, Listing } from './limits.ts';
-import { asProblem, GEMINI, QUOTAS } from './problem.ts';
+import { asProblem, doWithout, GEMINI, QUOTAS } from './problem.ts';
 import { FAMILIES, type Family, quotaKindOf } from './quotas.ts';
 
 /** Google writes a limit's points only near traffic. */
@@ -54,7 +54,7 @@ async function readGauges(cloud: CloudReader, family: Family, now: number): Prom
 export async function readLimits(cloud: CloudReader, families: Family[], now: number): Promise<Listing> {
   const [listing, gauges] = await Promise.all([
     readQuotas(cloud).catch((error): Listing => ({ limits: [], isBilled: false, problem: asProblem(error) })),
-    Promise.all(families.map((family) => readGauges(cloud, family, now))),
+    Promise.all(families.map((family) => readGauges(cloud, family, now).catch(doWithout([])))),
   ]);
   return { ...listing, limits: [...listing.limits, ...gauges.flat()] };
 }

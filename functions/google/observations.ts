@@ -74,7 +74,8 @@ function minuteLimit(
   if (isOverTokens || (rpm !== null && requests > rpm)) return reached(isOverTokens ? 'tpm' : 'rpm', 'stated', isHeavy);
   if (countsRefusals || requests === 0) return undefined;
   if (requests === rpm) return reached('rpm', 'inferred', rpm >= SMALLEST_TELLING_RPM);
-  const isFull = tpm !== null && tokens >= TOKENS_FULL.likely * tpm && tokens + tokens / requests > tpm;
+  // One large request says nothing of a second.
+  const isFull = requests > 1 && tpm !== null && tokens >= TOKENS_FULL.likely * tpm && tokens + tokens / requests > tpm;
   return isFull ? reached('tpm', 'inferred', tokens >= TOKENS_FULL.certain * tpm) : undefined;
 }
 

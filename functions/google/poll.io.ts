@@ -1,49 +1,31 @@
-import { createHash } from 'node:crypto';
 import { DAY, MINUTE } from '../common/time.ts';
-import { familyOf } from '../detection/causes.ts';
-import { isFailing } from '../detection/history.ts';
 import type { Observation } from '../detection/observation.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp, isDue } from '../jobs/runtime.ts';
-import { differingLimitsMessage, problemMessage, unwatchedMessage } from '../notifications/messages/google.ts';
-import { announce } from '../notifications/post.io.ts';
 import { reviewWarning } from '../notifications/warning.io.ts';
 import { affords } from '../probing/budget.ts';
 import { providerOf } from '../providers/provider.ts';
-import type { Message } from '../slack/blocks.ts';
 import type { Item } from '../store/collection.ts';
 import type { Target } from '../targets/fleet.ts';
-import { differingLimits } from '../targets/limits.ts';
 import { TargetRow } from '../targets/row.io.ts';
+import { isRefusedForTheDay } from '../targets/state.ts';
 import { SHAPE_DAYS } from '../usage/past-days.ts';
 import { fileFinishedDays } from '../usage/usage.io.ts';
 import { type Usage, usageOf } from '../usage/usage.ts';
 import { CloudReader } from './api.io.ts';
 import type { GoogleCounts } from './counting.ts';
 import { readKeyUse } from './keys.io.ts';
+import { tellFindings, tellProblem } from './notices.io.ts';
 import { observationsOf } from './observations.ts';
-import { asProblem, MONITORING, type Problem } from './problem.ts';
+import { asProblem, MONITORING, mayMend, PATIENCE_MS } from './problem.ts';
 import { type CloudState, nextReadAt, noCloudState, READ_EVERY_MS, SURVEY_MS } from './project.ts';
 import { readProject } from './read-project.io.ts';
 import type { TargetReading } from './reading.ts';
 import { isBusy } from './urgency.ts';
 
-/** What waiting may mend is told only once it has lasted this long. */
-const PATIENCE_MS = 20 * MINUTE;
 const KEYS_WHILE_BUSY_MS = 10 * MINUTE;
 /** How long a count that has reached the daily limit waits for a probe to bear it out. */
 const PROBE_FIRST_MS = 5 * MINUTE;
-
-/** Posts a message once, however often it is given under the same name. */
-async function tell(context: Context, target: Target, name: string, message: Message): Promise<void> {
-  if (target.notify === 'report') return;
-  const digest = createHash('sha256').update(name).digest('hex').slice(0, 24);
-  await announce(context, `google ${digest}`, target.channel, message, {
-    event: 'notice',
-    targets: [target.id],
-    text: message.text,
-  });
-}
 
 /** A count that has only just reached the daily limit may be a little high, and one request settles that. */
 async function withProbeFirst(
@@ -136,17 +118,13 @@ async function poll(
       return isBusy(row, reading, await store(context, row, item, reading, state), now);
     }),
   );
-  const unwatched = state.unwatched.filter((model) => !before.unwatched.includes(model));
-  if (unwatched.length > 0)
-    await tell(context, first, `${first.project} ${unwatched}`, unwatchedMessage(first, unwatched));
-  const differing = rows.map(({ row }) => row.target).filter((target) => listing && differingLimits(target).length > 0);
-  const correction = differingLimitsMessage(differing);
-  if (differing.length > 0) await tell(context, first, JSON.stringify(correction), correction);
-  if (listing?.problem && listing.problem.kind !== 'outage' && rows.some(({ row }) => row.target.rpd === 'unknown'))
-    await tell(context, first, `${first.project} limits`, problemMessage(first, listing.problem));
-  const isSpent = rows.some(({ row }) =>
-    row.state.detector.histories.some((one) => isFailing(one) && familyOf(one.diagnosis.cause) === 'daily'),
+  await tellFindings(
+    context,
+    rows.map(({ row }) => row.target),
+    before,
+    { state, listing },
   );
+  const isSpent = rows.some(({ row }) => isRefusedForTheDay(row.state));
   const readsKeys =
     first.provider !== 'vertex' &&
     now - before.keysAt >= (busy.includes(true) || isSpent ? KEYS_WHILE_BUSY_MS : SURVEY_MS);
@@ -161,10 +139,6 @@ function lateness({ unseenProbes: [since] }: CloudState, now: number): CloudStat
   const detail = 'A probe has passed that its figures do not show.';
   const isLate = since !== undefined && now - since >= PATIENCE_MS;
   return isLate ? { kind: 'late', service: MONITORING, detail, since } : null;
-}
-
-function mayMend({ kind }: Problem): boolean {
-  return kind === 'outage' || kind === 'late';
 }
 
 /** Reads one project's usage and limits from Google, and plans the next read. A failure is told once, and stops nothing else. */
@@ -192,17 +166,7 @@ export async function pollProject(context: Context, job: JobOf<'usage'>): Promis
       };
     },
   );
-  const { problem } = state;
-  if (problem && (!mayMend(problem) || context.now() - problem.since >= PATIENCE_MS)) {
-    // What all projects share is told once to each channel, and what comes and goes at most once a day.
-    const who = problem.kind === 'credentials' || problem.kind === 'outage' ? '' : first.project;
-    await tell(
-      context,
-      first,
-      `${who} ${problem.kind} ${Math.floor(problem.since / DAY)}`,
-      problemMessage(first, problem),
-    );
-  }
+  await tellProblem(context, first, state);
   // The next read is left to a tick, which sends the projects' reads together.
   await item.tryWrite({ value: state, dueAt: nextReadAt(first, everyMs, context.now()) });
 }

@@ -1,5 +1,6 @@
 import { dig } from '../common/json.ts';
 import { clip, redact } from '../common/redact.ts';
+import { MINUTE } from '../common/time.ts';
 
 /** `outage` covers whatever waiting may mend, and `late` figures that lack requests which are known to have passed. */
 export const PROBLEM_KINDS = ['credentials', 'api', 'billing', 'role', 'outage', 'late'] as const;
@@ -23,6 +24,13 @@ export class GoogleError extends Error {
   }
 }
 
+/** What waiting may mend is told only once it has lasted this long. */
+export const PATIENCE_MS = 20 * MINUTE;
+
+export function mayMend({ kind }: Problem): boolean {
+  return kind === 'outage' || kind === 'late';
+}
+
 export function refusalKind(status: number, body: unknown): Problem['kind'] {
   const said = JSON.stringify(dig(body, 'error') ?? '');
   if (status === 401 || /ACCESS_TOKEN_SCOPE_INSUFFICIENT|requires a quota project/.test(said)) return 'credentials';
@@ -32,10 +40,17 @@ export function refusalKind(status: number, body: unknown): Problem['kind'] {
   return /RATE_LIMIT_EXCEEDED/.test(said) ? 'outage' : 'role';
 }
 
-/** For a read that the rest can do without. */
 export function asProblem(error: unknown): Problem {
   if (error instanceof GoogleError) return error.problem;
   throw error;
+}
+
+/** For a read that the rest can do without. */
+export function doWithout<T>(instead: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof GoogleError) return instead;
+    throw error;
+  };
 }
 
 export const OAUTH = 'oauth2.googleapis.com';

@@ -19,6 +19,8 @@ export interface CloudState {
   /** Google has written an `exceeded` series for it, so their absence means that nothing was refused. */
   countsRefusals: boolean;
   isBilled: boolean;
+  /** The config's models that have a quota under their own ID, and so never share that of a shorter name. */
+  exactlyListed: string[];
   /** The models in use that the config lacks. */
   unwatched: string[];
   problem: (Problem & { since: number }) | null;
@@ -48,6 +50,7 @@ export function noCloudState(cloudProject = ''): CloudState {
     unseenProbes: [],
     countsRefusals: false,
     isBilled: false,
+    exactlyListed: [],
     unwatched: [],
     problem: null,
   };

@@ -5,7 +5,7 @@ import type { Tier } from '../targets/limits.ts';
 import type { CloudReader } from './api.io.ts';
 import { noGoogleCounts, recount } from './counting.ts';
 import { readFigures } from './figures.io.ts';
-import { type Figure, newestAt, stepsOf, tierOf, type Window, windowFrom } from './figures.ts';
+import { type Figure, newestAt, type Step, stepsOf, tierOf, type Window, windowFrom } from './figures.ts';
 import { readLimits } from './limits.io.ts';
 import { kindOfQuota, type Listing, limitsFor } from './limits.ts';
 import { type CloudState, SURVEY_MS } from './project.ts';
@@ -21,6 +21,12 @@ const REREAD_MS = { usually: 15 * MINUTE, inSurvey: 2 * HOUR };
 /** A limit that seems to have been reached may only have been raised. */
 const LIMITS_RECHECK_MS = 10 * MINUTE;
 const MOST_UNSEEN_PROBES = 30;
+
+interface Matched extends Subject {
+  tier: Tier | undefined;
+  quotaName: string | null;
+  steps: Step[];
+}
 
 function familiesOf(figures: Figure[], since: number): string[] {
   return unique(figures.filter((figure) => newestAt([figure]) >= since).map(({ family }) => family.name));
@@ -88,25 +94,31 @@ export async function readProject(
   const isSurvey = now - before.surveyedAt >= SURVEY_MS || subjects.some(({ counts }) => counts.asOf === 0);
   const { window, figures, families } = await readWindow(cloud, before, subjects, isSurvey, now);
   const { unseenProbes, asOf } = completeness(before, subjects, figures, window);
+  const countsRefusals = before.countsRefusals || figures.some(({ metric }) => metric === 'exceeded');
   const byModel = groupBy(figures, ({ model }) => model);
   const projectTier = tierOf(figures) ?? before.tier;
-  const matched = subjects.map(({ target, state, counts }) => {
-    const quotaName = quotaNameOf(target.model, state.servedAs, new Set([...byModel.keys(), counts.quotaName]));
-    const own = byModel.get(quotaName ?? '') ?? [];
-    const hasMoved = projectTier !== before.tier && newestAt(own) < newestAt(figures);
-    const tier: Tier | undefined =
-      (hasMoved ? projectTier : (tierOf(own) ?? state.google?.tier ?? projectTier)) ?? undefined;
-    return { target, state, tier, quotaName, counts: { ...counts, quotaName }, steps: stepsOf(own, tier) };
-  });
-  const count = (listing: Listing | undefined): TargetReading[] =>
+  const match = (exactlyListed: string[]): Matched[] =>
+    subjects.map(({ target, state, counts }) => {
+      const known = [...byModel.keys(), counts.quotaName].filter(
+        (name) => name === target.model || !exactlyListed.includes(target.model),
+      );
+      const quotaName = quotaNameOf(target.model, state.servedAs, new Set(known));
+      const own = byModel.get(quotaName ?? '') ?? [];
+      const hasMoved = before.tier !== null && projectTier !== before.tier && newestAt(own) < newestAt(figures);
+      const tier: Tier | undefined =
+        (hasMoved ? projectTier : (tierOf(own) ?? state.google?.tier ?? projectTier)) ?? undefined;
+      return { target, state, tier, quotaName, counts: { ...counts, quotaName }, steps: stepsOf(own, tier) };
+    });
+  const count = (matched: Matched[], listing: Listing | undefined): TargetReading[] =>
     matched.map(({ target, state, tier, quotaName, counts, steps }) => {
       const listed = listing && tier && limitsFor(target, { tier, quotaName, servedAs: state.servedAs }, listing);
       // While Cloud Quotas fails, the limits that it last gave are kept.
       const earlier = state.google?.tier === tier && (!listing || listing.problem) ? state.google : undefined;
       const limits = listed ? { ...earlier, ...listed } : earlier;
-      return { limits, ...recount(counts, { target, limits, steps, window, asOf }) };
+      return { limits, ...recount(counts, { target, limits, steps, window, asOf, countsRefusals }) };
     });
-  const asBefore = count(undefined);
+  const matched = match(before.exactlyListed);
+  const asBefore = count(matched, undefined);
   const isAtLimit = asBefore.some(({ counted }) =>
     counted.some(({ at, refused }) => refused > 0 && at >= before.limitsAt - REREAD_MS.usually),
   );
@@ -116,6 +128,12 @@ export async function readProject(
     (isAtLimit && now - before.limitsAt >= LIMITS_RECHECK_MS);
   const inUse = FAMILIES.filter(({ name }) => families.includes(name));
   const listing = needsLimits ? await readLimits(cloud, inUse, now) : undefined;
+  const exactlyListed =
+    listing && !listing.problem
+      ? unique(subjects.map(({ target }) => target.model)).filter((id) =>
+          listing.limits.some(({ model }) => model === id),
+        )
+      : before.exactlyListed;
   // An alias that no probe has resolved yet may be any of them.
   const isUnresolved = matched.some(({ target, state }) => target.model.endsWith('-latest') && !state.servedAs);
   const unwatched = [...byModel.keys()].filter(
@@ -128,8 +146,13 @@ export async function readProject(
     surveyedAt: isSurvey ? now : before.surveyedAt,
     limitsAt: listing ? now : before.limitsAt,
     unseenProbes,
-    countsRefusals: before.countsRefusals || figures.some(({ metric }) => metric === 'exceeded'),
+    countsRefusals,
+    exactlyListed,
     isBilled: listing && !listing.problem ? listing.isBilled : before.isBilled,
   };
-  return { state: withUnwatched(state, unwatched), listing, targets: listing ? count(listing) : asBefore };
+  return {
+    state: withUnwatched(state, unwatched),
+    listing,
+    targets: listing ? count(match(exactlyListed), listing) : asBefore,
+  };
 }

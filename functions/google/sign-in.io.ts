@@ -75,8 +75,8 @@ function readCredentials(file: string | undefined, federation: Federation | null
   return data;
 }
 
-function clientFor(credentials: Credentials, { origin, environment }: SignIn): AuthClient {
-  const fetchImplementation: typeof fetch = (url, init) => fetch(atOrigin(String(url), origin), init);
+function clientFor(credentials: Credentials, { origin, environment }: SignIn, signal: AbortSignal): AuthClient {
+  const fetchImplementation: typeof fetch = (url, init) => fetch(atOrigin(String(url), origin), { ...init, signal });
   const common = { quotaProjectId: credentials.quota_project_id, transporterOptions: { fetchImplementation } };
   if (credentials.type === 'service_account') {
     const { client_email: email, private_key: key, private_key_id: keyId } = credentials;
@@ -131,13 +131,14 @@ function withoutSecrets(error: unknown): GoogleError {
 
 export function authoriser(file: string | undefined, signIn: SignIn): GoogleAccess['headers'] {
   let client: AuthClient | undefined;
+  let abandoned = new AbortController();
   let latest: string | null = null;
   return async (expired) => {
     // Of the many calls that find one token expired, only the first signs in again.
     if (expired && expired === latest) [client, latest] = [undefined, null];
     const done = new AbortController();
     try {
-      client ??= clientFor(readCredentials(file, signIn.federation), signIn);
+      client ??= clientFor(readCredentials(file, signIn.federation), signIn, abandoned.signal);
       // The library has no timeout of its own.
       const headers = await Promise.race([
         client.getRequestHeaders(),
@@ -147,8 +148,9 @@ export function authoriser(file: string | undefined, signIn: SignIn): GoogleAcce
       if (headers) return Object.fromEntries(headers);
       throw new GoogleError('outage', OAUTH, `Signing in to Google got no reply in ${TIMEOUT_MS / SECOND} s.`);
     } catch (error) {
-      // A request that hangs would be waited for again by every later call.
-      client = undefined;
+      // A request that hangs would be waited for again by every later call, and keep a command from ending.
+      abandoned.abort();
+      [client, abandoned] = [undefined, new AbortController()];
       throw withoutSecrets(error);
     } finally {
       done.abort();

@@ -65,7 +65,10 @@ export async function readVertexProject(
     const quotaName = steps.length > 0 ? servedName(target) : counts.quotaName;
     return {
       limits: undefined,
-      ...recount({ ...counts, quotaName }, { target, limits: undefined, steps, window, asOf: window.until }),
+      ...recount(
+        { ...counts, quotaName },
+        { target, limits: undefined, steps, countsRefusals: true, window, asOf: window.until },
+      ),
     };
   });
   // The project's other locations may be watched under another name.

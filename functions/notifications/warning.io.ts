@@ -1,6 +1,5 @@
 import { MINUTE } from '../common/time.ts';
 import { familyOf } from '../detection/causes.ts';
-import { isFailing } from '../detection/history.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
 import { providerOf } from '../providers/provider.ts';
@@ -8,6 +7,7 @@ import { mutesInForce } from '../store/store.ts';
 import { kindOf, nameOf } from '../targets/fleet.ts';
 import { TargetRow } from '../targets/row.io.ts';
 import type { WatchedTarget } from '../targets/state.ts';
+import { isRefusedForTheDay } from '../targets/state.ts';
 import type { Quota } from '../usage/quota.ts';
 import { readQuotas } from '../usage/usage.io.ts';
 import { runsOutAt, type Usage } from '../usage/usage.ts';
@@ -23,10 +23,7 @@ import { digestOf, type Posted } from './outbox.ts';
 const REFRESH_MS = { forecast: 3 * MINUTE, share: 15 * MINUTE };
 
 function levelFor(warning: Warning, { target, state }: WatchedTarget, usage: Usage | null, now: number): Level | null {
-  const isRefused = state.detector.histories.some(
-    (history) => isFailing(history) && familyOf(history.diagnosis.cause) === 'daily',
-  );
-  return nextLevel(warning, { target, usage, isRefused }, now);
+  return nextLevel(warning, { target, usage, isRefused: isRefusedForTheDay(state) }, now);
 }
 
 /** Has the target's warning looked at now, if new figures may have raised it. One that is open refreshes itself. */
@@ -68,7 +65,13 @@ function nextSend(
       const sent = await context.chat.post(target.channel, message);
       if (!sent.ok) return sent;
       logRaised();
-      return recording({ ...changed, message: { channel: sent.channel, ts: sent.ts, digest } });
+      const { acknowledged, takenOverBy } = warning;
+      return recording({
+        ...changed,
+        acknowledged,
+        takenOverBy,
+        message: { channel: sent.channel, ts: sent.ts, digest },
+      });
     };
   }
   const isNews =
@@ -106,7 +109,9 @@ async function plan(context: Context, row: TargetRow, stored: Warning): Promise<
   const closing =
     isUnclosed && nextSend(context, { ...common, usage: null, warning: stored, level: 'passed' }, isMuted(stored));
   if (closing) return { destination: target.channel, send: closing };
-  const warning = isToday ? stored : noWarning(day.from);
+  // A quota that was raised after it ran out gets a message of its own if it is running out again.
+  const isRaised = stored.level === 'spent' && levelFor(stored, row, common.usage, now) === 'forecast';
+  const warning = isToday && !isRaised ? stored : noWarning(day.from);
   const level = warning.takenOverBy ? null : levelFor(warning, row, common.usage, now);
   const scarceUntil = level === 'forecast' ? day.until : undefined;
   await row.change(({ state }) => (state.scarceUntil === scarceUntil ? undefined : { ...state, scarceUntil }));

@@ -18,6 +18,8 @@ export interface QuotaHealth {
   peakShare: number | null;
   peakRpm: number | null;
   peakTpm: number | null;
+  /** Days from before the install are known only by the hour, so their busiest minutes are missing. */
+  lacksMinutes: boolean;
   inputTokens: number;
   refusals: number;
   /** Of the median day, against the week before: 0.1 is 10% more. */
@@ -83,6 +85,7 @@ export function quotaHealthOf(
     peakShare: limit && Math.max(...totals) / limit,
     peakRpm: peakOf(days.map(({ peakRpm }) => peakRpm)),
     peakTpm: peakOf(days.map(({ peakTpm }) => peakTpm)),
+    lacksMinutes: days.some(({ requests, peakRpm }) => peakRpm === undefined && sum(requests) > 0),
     inputTokens: sum(days.flatMap(({ inputTokens }) => inputTokens)),
     refusals: sum(days.flatMap(({ refusals }) => refusals)),
     growth,

@@ -255,6 +255,7 @@ export const cloudState: Schema<CloudState> = z.object({
   keysAt: number,
   unseenProbes: numbers,
   countsRefusals: flag,
+  exactlyListed: z.array(text),
   isBilled: flag,
   unwatched: z.array(text),
   problem: z.nullable(z.object({ kind: z.enum(PROBLEM_KINDS), service: text, detail: text, since: number })),

@@ -1,5 +1,7 @@
 import type { Outcome } from '../detection/causes.ts';
+import { familyOf } from '../detection/causes.ts';
 import { type Detector, emptyDetector } from '../detection/detector.ts';
+import { isFailing } from '../detection/history.ts';
 import { emptyLedger, type Ledger } from '../probing/budget.ts';
 import type { MetadataChecks } from '../probing/metadata-check.ts';
 import type { Tally } from '../report/tally.ts';
@@ -61,4 +63,11 @@ export function emptyTargetState(now: number): TargetState {
 /** When the monitor last sent it a request of either kind. */
 export function lastSentAt({ ledger, metadataChecks }: TargetState): number {
   return Math.max(ledger.sentAt.at(-1) ?? 0, metadataChecks.at);
+}
+
+/** A daily limit, of requests or of tokens, is refusing the target. */
+export function isRefusedForTheDay(state: TargetState | undefined): boolean {
+  return (state?.detector.histories ?? []).some(
+    (history) => isFailing(history) && familyOf(history.diagnosis.cause) === 'daily',
+  );
 }

@@ -1,4 +1,4 @@
-import { clamp, mean, median } from '../common/numbers.ts';
+import { clamp, mean, median, sum } from '../common/numbers.ts';
 import { HOUR, MINUTE, type Period } from '../common/time.ts';
 import { type Counts, hourOf } from './counts.ts';
 
@@ -35,6 +35,7 @@ const FEWEST_HIGH_MINUTES = 3;
 /** In standard deviations of a count of random arrivals. */
 const SURGE_SIGNIFICANCE = 4;
 const SMALLEST_SURGE = 0.5;
+const HOUR_VARIES = 1.1;
 const STEP_MS = 5 * MINUTE;
 
 /** The hours of today that have passed, or mostly passed, latest first: each one's index and its count for a whole hour. */
@@ -53,7 +54,9 @@ function baselineOf(today: Today): (at: number) => number {
   const lately = 60 * mean(minutes.slice(-20));
   if (!usual) {
     const counts = [...recent.slice(0, 3).map(([, count]) => count), 60 * mean(minutes.slice(0, 30))];
-    const pace = Math.min(median(counts), 1.25 * lately + FEW_REQUESTS) / 60;
+    // One burst can be in two of the four, so the lower of the middle ones is taken.
+    const middle = counts.toSorted((a, b) => a - b)[Math.floor((counts.length - 1) / 2)] ?? 0;
+    const pace = Math.min(middle, 1.25 * lately + FEW_REQUESTS) / 60;
     return () => pace;
   }
   const usualAt = (at: number): number => usual[Math.max(0, hourOf(day, at))] ?? usual.at(-1) ?? 0;
@@ -82,7 +85,7 @@ function standingOut({ minutes, asOf }: Today, baseline: (at: number) => number)
     const usual = baseline(asOf - (extra.length + 1) * MINUTE);
     const length = extra.unshift(count - usual);
     [total, expected] = [total + count - usual, expected + usual];
-    if (total >= Math.max(SMALLEST_SURGE * expected, SURGE_SIGNIFICANCE * Math.sqrt(expected + 1)))
+    if (total >= Math.max(FEW_REQUESTS, SMALLEST_SURGE * expected, SURGE_SIGNIFICANCE * Math.sqrt(expected + 1)))
       runs.push({ length, score: total / Math.sqrt(length) });
   }
   const best = runs
@@ -104,9 +107,18 @@ function minutesOfSurge({ day, hours, asOf }: Today, baseline: (at: number) => n
   return Math.round(total);
 }
 
+/** What the usual day has yet to bring, from the start of the hour of `from` to the end of this one. */
+function stillUsual({ day, hours, asOf }: Today, baseline: (at: number) => number, from: number): number {
+  const first = Math.max(0, hourOf(day, from));
+  const span = Array.from({ length: hourOf(day, asOf - 1) - first + 1 }, (_, index) => first + index);
+  return sum(span.map((hour) => HOUR_VARIES * 60 * baseline(day.from + hour * HOUR) - (hours[hour] ?? 0)));
+}
+
 function surgeOf(today: Today, baseline: (at: number) => number): { perMinute: number; lastedMs: number } | null {
   const run = standingOut(today, baseline);
   if (!run) return null;
+  // Past days are kept by the hour, so a job that runs every day stands out from its hour's mean until it outgrows it.
+  if (today.usual && stillUsual(today, baseline, today.asOf - run.length * MINUTE) > 0) return null;
   const highs = highMinutes(run);
   const longestGap = Math.max(...highs.map((place, index) => place - (highs[index - 1] ?? place)));
   // It has ended once it has been quiet for longer than it ever was before.
@@ -139,8 +151,13 @@ export function forecastOf(today: Today): Forecast {
   const { asOf, minutes, usual } = today;
   const baseline = baselineOf(today);
   const surge = surgeOf(today, baseline);
+  const hourEnd = today.day.from + (hourOf(today.day, asOf - 1) + 1) * HOUR;
+  // What this hour has had early will not come again.
+  const restOfHour = usual && !surge ? Math.max(0, stillUsual(today, baseline, asOf - 1)) : Number.POSITIVE_INFINITY;
+  const expected = (at: number): number =>
+    at < hourEnd ? Math.min(baseline(at), (restOfHour * MINUTE) / (hourEnd - asOf)) : baseline(at);
   const withSurgeFor = (ms: number): ReturnType<typeof project> =>
-    project(today, (at) => baseline(at) + (surge && at < asOf + ms ? surge.perMinute : 0));
+    project(today, (at) => expected(at) + (surge && at < asOf + ms ? surge.perMinute : 0));
   const ageMs = surge?.lastedMs ?? 0;
   return {
     ...withSurgeFor(ageMs < YOUNG_SURGE_MS ? SURGE_LASTS.youngMs : SURGE_LASTS.times * ageMs),

@@ -4,6 +4,7 @@ import type { Reader } from '../jobs/runtime.ts';
 import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
 import type { ResolvedTarget } from '../targets/limits.ts';
+import { isRefusedForTheDay } from '../targets/state.ts';
 import type { Counts, UsageSource } from './counts.ts';
 import { seriesOf, usualDay, withDays } from './past-days.ts';
 import type { Quota } from './quota.ts';
@@ -35,16 +36,18 @@ export async function readUsages(reader: Reader, targets: Target[]): Promise<Map
 
 export async function readQuotas(reader: Reader, targets: ResolvedTarget[]): Promise<Quota[]> {
   const projects = unique(targets.flatMap(({ project, cloudProject }) => (cloudProject ? project : [])));
-  const [usages, keyUse, states] = await Promise.all([
+  const [usages, keyUse, states, watched] = await Promise.all([
     readUsages(reader, targets),
     reader.store.keyUse.readMany(projects),
     reader.store.cloudProjects.readMany(projects),
+    reader.store.targets.readMany(targets.map(({ id }) => id)),
   ]);
   return targets.map((target) => ({
     target,
     usage: usages.get(target.id) ?? null,
     keyUse: (target.cloudProject && keyUse.get(target.project)) || null,
     problem: (target.cloudProject && states.get(target.project)?.problem) || null,
+    isRefused: isRefusedForTheDay(watched.get(target.id)),
   }));
 }
 

@@ -9,6 +9,8 @@ import { type Forecast, forecastOf } from './forecast.ts';
 export interface Usage {
   /** Applications' figures are a lower bound. */
   source: UsageSource;
+  /** Google counted the start of the day and then stopped, so traffic that nobody reports has dropped out of sight. */
+  hasLostGoogle: boolean;
   asOf: number;
   day: Period;
   today: UsageDay;
@@ -57,7 +59,8 @@ export function usageOf(target: Target, counts: Partial<Record<UsageSource, Coun
   const used = requests - (known.today.otherTiers ?? 0);
   const limit = typeof target.rpd === 'number' ? target.rpd : null;
   const forecast = recent && forecastOf({ ...recent, day, hours: known.today.requests, used, limit });
-  return { ...known, day, requests, used, limit, forecast };
+  const hasLostGoogle = known.source === 'applications' && (counts.google?.asOf ?? 0) > day.from;
+  return { ...known, hasLostGoogle, day, requests, used, limit, forecast };
 }
 
 export function shareUsed({ used, limit }: Usage): number | null {

@@ -56,9 +56,10 @@ export function nextLevel(
   now: number,
 ): Level | null {
   if (isRefused || (usage && isSpent(usage))) return level && 'spent';
-  if (!usage?.limit || level === 'spent') return level;
+  // Only Google can show that a spent quota has been raised.
+  if (!usage?.limit || (level === 'spent' && usage.source !== 'google')) return level;
   if (isRunningOut(usage, now)) return 'forecast';
-  const isSafe = usage.forecast !== null && usage.forecast.atReset < SAFE_SHARE * usage.limit;
+  const isSafe = !usage.hasLostGoogle && usage.forecast !== null && usage.forecast.atReset < SAFE_SHARE * usage.limit;
   if (level === 'forecast') return isSafe && now - changedAt >= SHORTEST_WARNING_MS ? 'passed' : level;
   return level ?? (target.warnAt !== null && (shareUsed(usage) ?? 0) >= target.warnAt ? 'share' : null);
 }

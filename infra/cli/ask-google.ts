@@ -3,7 +3,7 @@ import { groupBy } from '../../functions/common/lists.ts';
 import { CloudReader } from '../../functions/google/api.io.ts';
 import { noGoogleCounts } from '../../functions/google/counting.ts';
 import { readKeyUse } from '../../functions/google/keys.io.ts';
-import { asProblem, type Problem } from '../../functions/google/problem.ts';
+import { asProblem, doWithout, type Problem } from '../../functions/google/problem.ts';
 import { type CloudState, noCloudState } from '../../functions/google/project.ts';
 import { readProject } from '../../functions/google/read-project.io.ts';
 import type { TargetReading } from '../../functions/google/reading.ts';
@@ -48,7 +48,7 @@ async function askProject(cloud: CloudReader, targets: Target[], { zone, servedA
     const [reading, keyUse] = await Promise.all([
       readProject(cloud, noCloudState(cloud.project), subjects, now),
       withKeys && targets[0]?.provider !== 'vertex'
-        ? readKeyUse(cloud, quotaDay(now).from, quotaDay, now).catch((error) => asProblem(error) && null)
+        ? readKeyUse(cloud, quotaDay(now).from, quotaDay, now).catch(doWithout(null))
         : null,
     ]);
     const quotas = targets.map((configured, index) => {
@@ -56,7 +56,7 @@ async function askProject(cloud: CloudReader, targets: Target[], { zone, servedA
       const target = resolveTarget(configured, { stated: {}, google: limits }, now);
       const google =
         counts.quotaName === null ? undefined : { ...counts, usual: usualDay(counts.days, quotaDay(now), zone) };
-      return { target, usage: usageOf(target, { google }, now), keyUse, problem: null };
+      return { target, usage: usageOf(target, { google }, now), keyUse, problem: null, isRefused: false };
     });
     return { cloud, quotas, state: reading.state, problem: null, limitsProblem: reading.listing?.problem ?? null };
   } catch (error) {
@@ -65,6 +65,7 @@ async function askProject(cloud: CloudReader, targets: Target[], { zone, servedA
       target: resolveTarget(target, { stated: {} }, now),
       usage: null,
       keyUse: null,
+      isRefused: false,
       problem,
     }));
     return { cloud, quotas, state: null, problem, limitsProblem: null };

@@ -51,13 +51,29 @@ function asYaml(value: object): string {
 }
 
 /** A lone project also takes GEMINI_API_KEY, and stops doing so when it gets company, which `nextSteps` then points out. */
-function extended(before: string, file: string, known: string[], { projects }: Draft): string {
+function extended(before: string, file: string, { projects, slack }: Draft): string {
+  const { targets } = parseConfig(before, file);
+  const known = targets.map(({ project }) => project);
+  const twin = targets.find((target) =>
+    Object.values(projects).some(
+      ({ cloudProject, vertex }) =>
+        cloudProject === target.cloudProject && Boolean(vertex) === (target.provider === 'vertex'),
+    ),
+  );
+  if (twin) throw new UsageError(`${file} watches ${twin.cloudProject} already, as the project ${twin.project}.`);
   const taken = Object.keys(projects).filter((name) => known.includes(name));
   if (taken.length > 0)
     throw new UsageError(
       `${file} has the project ${listed(taken)} already. Add "cloudProject: ID" to it by hand, or choose another name with --project.`,
     );
-  return withProjects(before, file, projects, asYaml);
+  return withProjects(
+    before,
+    file,
+    Object.fromEntries(
+      Object.entries(projects).map(([name, project]) => [name, { channel: slack?.channel, ...project }]),
+    ),
+    asYaml,
+  );
 }
 
 export async function init(options: InitOptions): Promise<void> {
@@ -76,7 +92,7 @@ export async function init(options: InitOptions): Promise<void> {
   const text =
     before === undefined
       ? `# Every key is described in docs/config.md.\n${asYaml(draft)}`
-      : extended(before, file, known, draft);
+      : extended(before, file, draft);
   const config = parseConfig(text, `(not written) ${file}`);
   writeText(file, text);
   const done = before === undefined ? `Wrote ${file}` : `Added ${listed(Object.keys(draft.projects))} to ${file}`;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { ambiguous } from '../../functions/commands/messages/help.ts';
 import { byRisk, usageMessage } from '../../functions/commands/messages/usage.ts';
 import { unique } from '../../functions/common/lists.ts';
-import { problemWords } from '../../functions/notifications/messages/google.ts';
+import { problemText } from '../../functions/notifications/messages/google.ts';
 import type { Fleet, Target } from '../../functions/targets/fleet.ts';
 import { resolveTarget } from '../../functions/targets/limits.ts';
 import { withCount } from '../../functions/targets/names.ts';
@@ -64,6 +64,7 @@ function best(target: Target, asked: Quota | undefined, stored: Quota | undefine
   if (asked?.usage)
     return {
       ...asked,
+      isRefused: stored?.isRefused ?? false,
       usage: { ...asked.usage, today: { ...asked.usage.today, services: stored?.usage?.today.services } },
     };
   if (stored?.usage)
@@ -72,7 +73,14 @@ function best(target: Target, asked: Quota | undefined, stored: Quota | undefine
       problem: stored.usage.source === 'google' && stored.usage.forecast ? null : (asked?.problem ?? stored.problem),
     };
   return (
-    asked ?? stored ?? { target: resolveTarget(target, { stated: {} }, 0), usage: null, keyUse: null, problem: null }
+    asked ??
+    stored ?? {
+      target: resolveTarget(target, { stated: {} }, 0),
+      usage: null,
+      keyUse: null,
+      problem: null,
+      isRefused: false,
+    }
   );
 }
 
@@ -88,7 +96,7 @@ export async function usage(query: string, options: SourceOptions): Promise<void
   const quotas = targets.map((target) => best(target, asked.get(target.id), stored.get(target.id)));
   const problems = answers.flatMap(({ cloud, problem, limitsProblem, quotas: own }) => {
     const notable = problem ?? (own.some(({ target }) => target.rpd === 'unknown') ? limitsProblem : null);
-    return notable ? Object.values(problemWords(notable, cloud.project)).join(' ') : [];
+    return notable ? problemText(notable, cloud.project) : [];
   });
   for (const problem of unique(problems).slice(0, 10)) remark(problem);
   const zone = localZone();

@@ -206,3 +206,37 @@ it('a calm project is read every four minutes, and one that is running out each 
   const between = (from, until) => [...reads].filter((time) => time >= at(from) && time < at(until)).length;
   expect([between('10:20', '11:00'), between('11:40', '12:20')]).toEqual([10, 40]);
 });
+
+it('a model with a quota of its own does not take the usage of one with a shorter name', async () => {
+  const models = { [FLASH]: TIER_1, [`${FLASH}-exp`]: { rpd: 250, rpm: 25, probe: false } };
+  const story = await new Story({
+    projects: { shop: { cloudProject: 'shop-123456', models } },
+    traffic: [steady(5, { model: FLASH })],
+  }).until('10:20');
+  expect(await story.say('usage exp')).toContain('usage is unknown');
+});
+
+it('requests that were served before a per-minute limit was lowered stay counted', async () => {
+  const story = await cloudStory({
+    traffic: [
+      steady(2),
+      { from: '10:05', until: '10:06', perMinute: 1100 },
+      { from: '10:10', until: '10:15', perMinute: 400 },
+    ],
+  }).until('10:40');
+  story.traffic.meters.get(ID).limits = { ...TIER_1, rpm: 100 };
+  const { usage } = await quotaOf(await story.until('11:20'));
+  expect(usage.requests).toBeGreaterThan(servedBy(story.traffic, usage.asOf) - 1000);
+});
+
+it('a model that is still on another tier than the project’s busiest keeps its own count at first sight', async () => {
+  const models = { [FLASH]: TIER_2, [LITE]: { rpd: 500, rpm: 15, tpm: 250_000 } };
+  const story = new Story({
+    projects: {
+      shop: { cloudProject: 'shop-123456', models: { [FLASH]: { probe: false }, [LITE]: { probe: false } } },
+    },
+    limits: { [ID]: models[FLASH], [`shop/${LITE}`]: models[LITE] },
+    traffic: [steady(5, { model: FLASH }), { model: LITE, from: '09:00', until: '09:20', perMinute: 10 }],
+  });
+  expect(await (await story.until('10:10')).say('usage lite')).toContain('200 of 500');
+});

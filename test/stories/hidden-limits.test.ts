@@ -118,3 +118,19 @@ describe('a 429 that names nothing', () => {
     expect(words((await story.until('10:20')).alerts[0])).toMatch(/Daily request quota used up:/);
   });
 });
+
+it('one large request raises nothing, and traffic paced to fit its limit is not slowed', async () => {
+  const played = (flow) =>
+    cloudStory({
+      quirks: { writesExceeded: false },
+      limits: { rpd: 'unlimited', rpm: 15, tpm: 250_000 },
+      model: { probe: false },
+      traffic: [{ from: '10:10', ...flow }],
+    }).until('10:30');
+  expect((await played({ until: '10:11', perMinute: 1, inputTokens: 230_000 })).slack.messages).toEqual([]);
+  const paced = await played({ until: '12:00', perMinute: 15 });
+  expect([words(paced.alerts[0]), (await paced.gate()).state]).toEqual([
+    expect.stringContaining('whether any request was refused'),
+    'open',
+  ]);
+});

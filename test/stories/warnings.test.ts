@@ -5,6 +5,7 @@ import { reportPage } from '../../functions/report/formats/page.ts';
 import { reportMessage } from '../../functions/report/formats/slack.ts';
 import { readReport } from '../../functions/report/report.io.ts';
 import { blockProblem } from '../../infra/sandbox/block-kit.ts';
+import { REFUSALS } from '../../infra/sandbox/google-cloud.ts';
 import { Chaos } from '../chaos/chaos.ts';
 import { at, FLASH, words } from '../support/story.ts';
 import { cloudStory, ID, LONG_AGO, quotaOf, steady, TIER_1 } from '../support/usage.ts';
@@ -107,9 +108,7 @@ it('a job that runs in bursts is warned of like a steady one', async () => {
 it('warnAt warns at its share, and the message is closed at the reset', async () => {
   const story = await cloudStory({ start: '27:00', model: { warnAt: '60%' }, traffic: [steady(4.5)] }).until('31:00');
   expect(story.alerts.map(words)).toEqual([expect.stringMatching(/over 60% used[\s\S]*expected to reach 6\d%/)]);
-  expect((await story.until('33:00')).slack.messages.map(words)).toEqual([
-    expect.stringContaining('lasted until its reset'),
-  ]);
+  expect((await story.until('33:00')).slack.messages.map(words)).toEqual([expect.stringContaining('has been reset')]);
 });
 
 describe('/quota', () => {
@@ -125,6 +124,7 @@ describe('/quota', () => {
     ['shop 3000', /Yes: there is room for 3,000 more requests.*at least 4 min/],
     ['shop flash 3,000 requests', /Yes: there is room for 3,000/],
     ['6k', /No, not without running out later today.*room for about 4,2\d\d/],
+    ['shop 500k tokens', /counts requests, not tokens/],
     ['shop 8000', /No: there is no room.*Only 7,1\d\d are left/],
   ])('usage %s says whether that many fit', async (text, answer) => {
     expect(await (await asked()).say(`usage ${text}`)).toMatch(answer);
@@ -159,7 +159,7 @@ describe('the weekly report', () => {
     const [message] = story.slack.messages;
     expect(message.blocks[2].chart.series[0].data.map(({ value }) => value)).toEqual(Array(7).fill(72));
     expect(words(message)).toMatch(
-      /^Quota health.*\nThe busiest day used 72% of a daily quota[\s\S]*Peak RPM: 5 of 1,000 · Peak TPM: 5,000 of 2,000,000 · Against the week before: up 25% · Growth reaches the limit: about 31 Jan · Top keys of the project: web \(50,250\)/,
+      /^Quota health.*\nThe busiest day used 72% of a daily quota[\s\S]*Peak RPM: at least 5 of 1,000 · Peak TPM: at least 5,000 of 2,000,000 · Against the week before: up 25% · Growth reaches the limit: about 31 Jan · Top keys of the project: web \(50,250\)/,
     );
     const report = await readReport(story.runtime, 'last');
     expect(reportJson(report).targets[0].usage).toMatchObject({
@@ -180,4 +180,61 @@ describe('the weekly report', () => {
       expect((await story.say('report this week')).includes('still serves it as free tier')).toBe(isBilled);
     },
   );
+});
+
+const everyDay = (from, minutes, perMinute) =>
+  steady(Array.from({ length: 1440 }, (_, minute) => (minute >= from && minute < from + minutes ? perMinute : 0)));
+
+it.each([
+  [14 * 60, 10, 300],
+  [14 * 60 + 30, 20, 250],
+])('a batch that runs every day at minute %i is neither warned of nor counted twice', async (...batch) => {
+  const story = late({ traffic: [steady(2), everyDay(...batch)] });
+  for (const time of ['14:12', '14:40', '15:05'])
+    expect(await (await story.until(time)).say('usage 1000')).toContain('Yes');
+  expect((await story.until('17:00')).slack.messages).toEqual([]);
+});
+
+it('a handful of requests on a quota of 20 is no surge', async () => {
+  const story = late({
+    limits: { rpd: 20, rpm: 5, tpm: 250_000 },
+    traffic: [{ from: '14:00', until: '14:04', perMinute: 2 }],
+  });
+  expect((await story.until('16:00')).slack.messages).toEqual([]);
+});
+
+it('a warning stands when Google goes down and only a small service reports', async () => {
+  const story = await late({ traffic: [steady(1, { reported: true }), { ...runaway(), perMinute: 70 }] }).until(
+    '15:10',
+  );
+  story.traffic.google.refuses.monitoring = REFUSALS.outage;
+  await story.until('15:55');
+  expect(words(story.alerts[0])).toContain('Daily quota running out');
+  expect(await story.say('usage 500')).toContain('It is not known');
+});
+
+it('a quota that is raised after it ran out is warned of again', async () => {
+  const story = await late({ traffic: [steady(4), { ...runaway('24:00'), perMinute: 100 }] }).until('15:45');
+  story.traffic.meters.get(ID).limits = { ...TIER_1, rpd: 30_000 };
+  await story.until('18:30');
+  expect([story.all('warning').length, words(story.alerts.at(-1))]).toEqual([
+    2,
+    expect.stringContaining('running out'),
+  ]);
+});
+
+it('there is no room while a daily limit refuses, whatever the count of requests', async () => {
+  const story = cloudStory({ traffic: [steady(2)], faults: [{ cause: 'tpd', from: '10:10', until: '32:00' }] });
+  expect(await (await story.until('11:00')).say('usage 3000')).toContain('No: a daily limit is refusing');
+});
+
+it.each(['rpm', 'overloaded'])('the ramp after %s does not hold a busy day to the usual one', async (cause) => {
+  const story = cloudStory({
+    limits: { ...TIER_1, rpd: 'unlimited' },
+    traffic: [steady(5), { from: '09:00', until: '20:00', perMinute: 200 }],
+    faults: [{ cause, from: '10:10', until: '10:25' }],
+  });
+  const paces = [];
+  for (await story.until('10:26'); paces.length < 25; await story.wait(60)) paces.push((await story.gate()).maxRpm);
+  expect(Math.min(...paces.filter(Boolean))).toBe(200);
 });

@@ -16,7 +16,7 @@ import { code, counted, duration, inert, number, percent } from '../../slack/tex
 import { differingLimits } from '../../targets/limits.ts';
 import { fitOf, type Quota } from '../../usage/quota.ts';
 import type { Usage } from '../../usage/usage.ts';
-import { runsOutAt, shareUsed } from '../../usage/usage.ts';
+import { isSpent, runsOutAt, shareUsed } from '../../usage/usage.ts';
 
 const MOST_IN_FULL = 3;
 const TIER_WORDS = { free: 'the free tier', tier1: 'Tier 1', tier2: 'Tier 2', tier3: 'Tier 3' };
@@ -61,6 +61,8 @@ function fitLine(quota: Quota, wanted: number): string {
       return `🟠 *No, not without running out later today.* ${room} There is room for about ${number(spare ?? 0)}.`;
     case 'no':
       return `🔴 *No: there is no room for ${these} today.* Only ${number(left ?? 0)} are left.`;
+    case 'refused':
+      return '🔴 *No: a daily limit is refusing its requests until the reset.*';
     case 'unknown':
       return `⚪ *It is not known whether there is room for ${these}*, as ${quota.target.rpd === 'unknown' ? 'the daily limit' : 'today’s usage up to now'} is not known.`;
   }
@@ -84,7 +86,9 @@ function inFull(quota: Quota, { wanted, zone, now }: UsageView): Block[] {
     ...section(
       wanted !== undefined && fitLine(quota, wanted),
       sentences(code(target.id), usage ? usedLine(usage) : 'Today’s usage is unknown.', limit),
-      usage && sentences(forecastLine(usage, zone), usage.forecast?.runsOutAt ? lastingPaceLine(usage) : null),
+      usage &&
+        (!quota.isRefused || isSpent(usage)) &&
+        sentences(forecastLine(usage, zone), usage.forecast?.runsOutAt ? lastingPaceLine(usage) : null),
       peakLine(quota),
       usage && refusalsLine(usage, target.provider === 'vertex' ? 'got a 429' : 'were refused'),
       ...usersLines(quota, zone),

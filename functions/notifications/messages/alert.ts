@@ -1,3 +1,4 @@
+import { SECOND } from '../../common/time.ts';
 import { familyOf, isAboutCaller } from '../../detection/causes.ts';
 import { callsForPerson, isBlindness } from '../../detection/diagnosis.ts';
 import { isFromMonitor } from '../../detection/observation.ts';
@@ -36,7 +37,7 @@ function beganAt(incident: Incident): number {
 export function lasted(incident: Incident): string {
   return sentences(
     incident.ending === 'unseen' && 'at most',
-    duration((lastSpan(incident).until ?? 0) - beganAt(incident)),
+    duration(Math.max(SECOND, (lastSpan(incident).until ?? 0) - beganAt(incident))),
     incident.relapses > 0 && 'on and off',
   );
 }
@@ -73,7 +74,7 @@ export function basisLine({ incident, fleet }: IncidentView): string | undefined
   if (usedShare !== undefined && inference === 'below_limits')
     return `*Inferred:* by Google’s figures you are at ${percent(Math.max(0.01, usedShare))} or less of every limit, so ${REASONS[inference]}.`;
   if (reply.source === 'cloudMonitoring' && basis === 'inferred' && reply.limit !== null)
-    return `*Inferred:* traffic reached the limit of ${number(reply.limit ?? 0)} ${WORDING[cause].unit}, but Google’s figures do not say how many requests were refused.`;
+    return `*Inferred:* traffic reached the limit of ${number(reply.limit ?? 0)} ${WORDING[cause].unit}, but Google’s figures do not say whether any request was refused, so the gate stays open.`;
   if (inference) return `*${basis === 'inferred' ? 'Inferred' : 'Not confirmed'}:* ${REASONS[inference]}.`;
   if (basis === 'inferred' && familyOf(cause) === 'daily')
     return '*Inferred:* the reply does not say which limit was hit, but asks for a wait of hours, as only a daily one does.';
@@ -147,7 +148,9 @@ function usageBlocks({ quotas, fleet, now }: IncidentView): Block[] {
   const zone = fleet.config.timezone;
   return quotas.flatMap((quota) => {
     const { usage } = quota;
-    if (!usage || usage.requests === 0) return [];
+    // Beside a spent quota, a small count of reported calls would only cast doubt on the alert.
+    const isMisleading = quota.isRefused && usage?.source === 'applications' && !isSpent(usage);
+    if (!usage || usage.requests === 0 || isMisleading) return [];
     // Once the quota is gone the figures stand still, and their time would only cause edits.
     const source = !(isSpent(usage) && usage.source === 'google') && sourceLine(quota, zone, now);
     return [...section(`*Usage:* ${usedLine(usage)}`, peakLine(quota), ...usersLines(quota, zone)), ...context(source)];

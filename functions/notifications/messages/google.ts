@@ -7,7 +7,12 @@ import { differingLimits, type LimitKind, type ResolvedTarget } from '../../targ
 // What is said, once each, about reading a project from Google Cloud.
 
 /** What is wrong and what to do, as plain sentences. */
-export function problemWords({ kind, service }: Problem, cloudProject: string): { what: string; fix: string } {
+export function problemWords({ kind, service, detail }: Problem, cloudProject: string): { what: string; fix: string } {
+  if (/serviceusage\.services\.use|serviceUsageConsumer|requires a quota project/.test(detail))
+    return {
+      what: 'Google has no project to count the monitor’s reads against.',
+      fix: `Run "gcloud auth application-default set-quota-project ${cloudProject}". The account needs roles/serviceusage.serviceUsageConsumer there.`,
+    };
   switch (kind) {
     case 'credentials':
       return {
@@ -21,8 +26,8 @@ export function problemWords({ kind, service }: Problem, cloudProject: string): 
       };
     case 'billing':
       return {
-        what: `Google gives no figures for ${cloudProject}, as it has no billing account.`,
-        fix: 'Linking billing would end its free tier. To keep that, remove cloudProject, give its limits in the config, and have applications report their calls.',
+        what: `Google gives no figures for ${cloudProject}, as it or the project of the monitor’s credentials has no billing account.`,
+        fix: 'Google’s message names the project. Linking billing would end its free tier. To keep that, remove cloudProject, give its limits in the config, and have applications report their calls.',
       };
     case 'role':
       return {
@@ -30,7 +35,10 @@ export function problemWords({ kind, service }: Problem, cloudProject: string): 
         fix: `Check the project’s ID, and grant ${NEEDS[service]}. "quota-canary gcloud" prints the lines.`,
       };
     case 'outage':
-      return { what: `Google Cloud (${service}) is not answering as it should.`, fix: 'The monitor keeps trying.' };
+      return {
+        what: `Google Cloud (${service}) is not answering as it should.`,
+        fix: 'This usually passes by itself.',
+      };
     case 'late':
       return {
         what: `Google’s figures for ${cloudProject} are late or missing.`,

@@ -1,4 +1,4 @@
-import { clamp } from '../../common/numbers.ts';
+import { clamp, sum } from '../../common/numbers.ts';
 import { MINUTE } from '../../common/time.ts';
 import { KEYS_DELAY_MS } from '../../google/project.ts';
 import { sentences } from '../../slack/blocks.ts';
@@ -82,11 +82,16 @@ export function usersLines({ usage, keyUse }: Quota, zone: string): string[] {
   const names = (counts: Record<string, number> | undefined): string =>
     listed(topUsers([counts ?? {}], MOST_USERS).map(([name, count]) => `${code(name)} (${number(count)})`));
   const [services, keys] = [names(usage?.today.services), names(usage ? keyUse?.days[usage.day.from] : undefined)];
+  const attributed = sum(Object.values((usage && keyUse?.days[usage.day.from]) ?? {}));
+  const gap = usage && attributed < usage.requests / 2 && 'Most of today’s requests are not yet counted to any key.';
   const keysAsOf = when((keyUse?.readAt ?? 0) - KEYS_DELAY_MS, zone, '{time}');
   return [
     services && `*Who is using it:* ${services}, by their own reports.`,
     keys &&
-      `*Busiest keys today:* ${keys}. That is for all the project’s models, and Google counts keys up to 30 minutes late: it may lack requests after ${keysAsOf}.`,
+      sentences(
+        `*Busiest keys today:* ${keys}. That is for all the project’s models, and Google counts keys up to 30 minutes late: it may lack requests after ${keysAsOf}.`,
+        gap,
+      ),
   ].filter(Boolean);
 }
 

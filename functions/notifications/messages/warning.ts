@@ -1,6 +1,7 @@
 import { buttons, context, header, type Message, say, section, sentences } from '../../slack/blocks.ts';
 import { code, inert, mention, percent, when } from '../../slack/text.ts';
 import type { Quota } from '../../usage/quota.ts';
+import { isSpent } from '../../usage/usage.ts';
 import type { Level, Warning } from '../../usage/warning.ts';
 import { forecastLine, lastingPaceLine, sourceLine, usedLine, usersLines } from './usage.ts';
 
@@ -32,10 +33,13 @@ export function warningMessage(view: WarningView): Message {
   const [icon, title] = headline(view);
   const heading = header(`${icon} ${title}: ${target.id}`);
   const name = inert(`${title}: ${target.id}.`);
-  if (!usage) return { text: name, blocks: [...heading, ...section('The quota lasted until its reset.')] };
+  if (!usage) return { text: name, blocks: [...heading, ...section('Its day is over, and the quota has been reset.')] };
   const [used, outlook, source] = [usedLine(usage), forecastLine(usage, zone), sourceLine(view, zone, now)];
   if (level === 'passed' || level === 'spent')
-    return { text: name, blocks: [...heading, ...section(used, outlook), ...context(source)] };
+    return {
+      text: name,
+      blocks: [...heading, ...section(used, (level === 'passed' || isSpent(usage)) && outlook), ...context(source)],
+    };
   const { acknowledged, mute } = warning;
   return {
     text: sentences(mentionIn(view), name, outlook?.replaceAll('*', '')),
@@ -80,7 +84,7 @@ export function warningReply(view: WarningView): Message {
     : say(
         sentences(
           `🟢 The danger to the daily quota of ${code(target.id)} has passed.`,
-          outlook ?? 'It lasted until its reset.',
+          outlook ?? 'The quota has been reset.',
         ),
       );
 }

@@ -48,7 +48,7 @@ export function quotaFacts(figures: Measured, zone: string): [label: string, val
   const { target, quota } = figures;
   const { peakRpm, peakTpm, peakShare, growth, reachesLimitAt, refusals } = quota;
   const of = (peak: number | null, limit: number | null): string =>
-    peak === null ? '' : number(peak) + (limit ? ` of ${number(limit)}` : '');
+    peak === null ? '' : (quota.lacksMinutes ? 'at least ' : '') + number(peak) + (limit ? ` of ${number(limit)}` : '');
   const users = (counts: [string, number][]): string =>
     listed(counts.map(([name, count]) => `${name} (${number(count)})`));
   const change =

@@ -104,7 +104,7 @@ export function recommend(action: Action, zone: string): Recommendation {
       return {
         subject,
         evidence: `The busiest day used ${action.isLowerBound ? 'at least ' : ''}${number(action.peak)} of ${number(action.limit)} requests.`,
-        advice: 'Move background work to the Batch API, or ask for more, before it runs out.',
+        advice: 'Move background work to the Batch API, or ask for a higher limit.',
       };
     case 'growth':
       return {
@@ -153,7 +153,7 @@ const MOSTLY_UNKNOWN = 0.5;
 const GREEN_UP_TO_UNKNOWN = 0.05;
 
 function change({ totals, weekBefore, period, week }: WeeklyReport): string {
-  if (weekBefore?.availability == null) return 'There is no week before to compare with.';
+  if (weekBefore?.availability == null) return 'Availability was not measured in the week before.';
   if (weekBefore.unknownShare > MOSTLY_UNKNOWN)
     return `Most of the week before is unknown; it had ${counted(weekBefore.incidents, 'known incident')}.`;
   const before = `${percent(weekBefore.availability, 1)} and ${counted(weekBefore.incidents, 'incident')}`;

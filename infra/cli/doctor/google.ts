@@ -1,6 +1,6 @@
 import { readKeyNames } from '../../../functions/google/keys.io.ts';
 import { asProblem, type Problem } from '../../../functions/google/problem.ts';
-import { differingLine, problemWords } from '../../../functions/notifications/messages/google.ts';
+import { differingLine, problemText, problemWords } from '../../../functions/notifications/messages/google.ts';
 import { counted, inert, listed } from '../../../functions/slack/text.ts';
 import type { Fleet } from '../../../functions/targets/fleet.ts';
 import { differingLimits } from '../../../functions/targets/limits.ts';
@@ -33,10 +33,7 @@ async function examineProject({ cloud, quotas, state, problem, limitsProblem }: 
   const keys = await readKeyNames(cloud).then(
     ({ size }) => passed(`Key names of ${project}`, `${counted(size, 'key')}.`),
     (error) =>
-      skipped(
-        `Key names of ${project}`,
-        `keys will be shown by their IDs. ${Object.values(problemWords(asProblem(error), project)).join(' ')}`,
-      ),
+      skipped(`Key names of ${project}`, `keys will be shown by their IDs. ${problemText(asProblem(error), project)}`),
   );
   return [
     usage,
