@@ -6,18 +6,20 @@ import { DynamoTable } from '../../functions/store/dynamo.ts';
 import { openStore } from '../../functions/store/store.ts';
 import { startDatabase, TABLE_NAME } from '../../infra/local/database.ts';
 import { sandboxKey } from '../../infra/sandbox/gemini.ts';
+import { SLACK_TOKEN } from '../../infra/sandbox/slack.ts';
 import { awsEnvironment, startAws } from '../support/aws.ts';
 import { it } from '../support/desk.ts';
 import { startFunction } from '../support/function.ts';
-import { configOf, FLASH, PAID } from '../support/story.ts';
+import { configOf, FLASH, PAID, words } from '../support/story.ts';
 import { ID, servedBy, TIER_1 } from '../support/usage.ts';
+import { BUSY_REGION, expireOnce, ON_VERTEX } from '../support/vertex.ts';
 
 const identityProvider = 'projects/123456/locations/global/workloadIdentityPools/pool/providers/lambda';
 
 /** The built worker, with a config beside it as the stack puts it there. */
-async function deploy(desk, project, { google, prepare } = {}) {
+async function deploy(desk, project, { google, prepare, faults = [] } = {}) {
   const traffic = [{ from: Date.now() - 3 * DAY, until: Date.now() + DAY, perMinute: 3 }];
-  const world = await desk.connect({ shop: project }, [], { traffic, limits: { [ID]: TIER_1 } });
+  const world = await desk.connect({ shop: project }, faults, { traffic, limits: { [ID]: TIER_1 } });
   const database = desk.keep(await startDatabase());
   const aws = desk.keep(await startAws(database.endpoint));
   aws.parameters.set('/quota-canary/gemini/GEMINI_API_KEY_SHOP', { Value: sandboxKey('shop'), Version: 1 });
@@ -34,6 +36,7 @@ async function deploy(desk, project, { google, prepare } = {}) {
       PROBE_QUEUE_URL: `${aws.url}/probe`,
       WORK_QUEUE_URL: `${aws.url}/work`,
       GOOGLE_API_URL: world.googleUrl,
+      SLACK_API_URL: `${world.slackUrl}/api/`,
     }),
   );
   const run = async (job) =>
@@ -104,4 +107,25 @@ it('with no cloudProject, the worker runs without the code that signs in or read
   ])
     expect(await run(job)).toEqual([]);
   expect([removed.length, world.requests.length, world.googleRequests.length]).toEqual([2, 1, 0]);
+});
+
+it('the built worker probes Vertex AI by federation, renews its token, and names the location that works', {
+  timeout: 90_000,
+}, async ({ desk }) => {
+  const { world, aws, lambda, run } = await deploy(desk, ON_VERTEX, {
+    google: { identityProvider },
+    faults: [BUSY_REGION],
+  });
+  aws.parameters.clear();
+  aws.parameters.set('/quota-canary/slack/SLACK_BOT_TOKEN', { Value: SLACK_TOKEN, Version: 1 });
+  const signIns = expireOnce(world);
+  for (const location of ['global', 'us-central1']) await run({ kind: 'probe', target: `${ID}@${location}` });
+  const afterDueJobs = async () => {
+    const due = aws.messages.filter(({ visibleAt }) => visibleAt <= Date.now());
+    aws.messages = aws.messages.filter((message) => !due.includes(message));
+    await lambda.invoke({ Records: due });
+    return world.slack.messages.map(words).join();
+  };
+  await expect.poll(afterDueJobs, { timeout: 60_000, interval: 300 }).toMatch(/The location global works/);
+  expect([world.slack.messages.length, signIns()]).toEqual([1, 2]);
 });

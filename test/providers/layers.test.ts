@@ -1,0 +1,54 @@
+import { describe, expect, it } from 'vitest';
+import { classifyPasted } from '../../functions/providers/replies/log.ts';
+import { refusal } from '../support/replies.ts';
+import { at } from '../support/story.ts';
+
+const now = at('10:00');
+const read = (text, status) => classifyPasted(text, { status }, now);
+const error = (message) => JSON.stringify({ error: { message } });
+const daily = JSON.stringify(JSON.parse(refusal('rpd', { now }).body));
+
+it.each([
+  [400, 'Budget has been exceeded! Current cost: 3, Max budget: 2', 'gateway_budget'],
+  [402, 'Insufficient credits. Add more at openrouter.ai', 'gateway_budget'],
+  [429, 'Rate limit exceeded for api_key: 1a2b. Limit type: requests', 'gateway_rate'],
+  [429, 'No deployments available for selected model', 'gateway_cooldown'],
+  [503, 'No available channel for model gemini-3.8-flash under group default', 'gateway_channel'],
+])('a gateway’s own %i, "%s", is its limit', (status, message, reason) => {
+  expect(read(error(message), status)).toMatchObject({ cause: 'gateway_limit', reason });
+});
+
+it('Google’s error inside a gateway’s wrapper stays Google’s', () => {
+  expect(read(error(`litellm.RateLimitError: VertexAIException - ${daily}`), 429)).toMatchObject({
+    cause: 'rpd',
+    gateway: { name: 'LiteLLM', spoke: false },
+  });
+});
+
+it.each([
+  [
+    'POST https://aiplatform.googleapis.com/v1/x gave 429 Resource exhausted. Please try again later.',
+    'shared_capacity',
+  ],
+  ['litellm.RateLimitError: VertexAIException - 429 Resource has been exhausted (e.g. check quota).', 'unknown_429'],
+])('a bare 429 is a busy pool only where the text shows Vertex AI: %s', (text, cause) => {
+  expect(read(text).cause).toBe(cause);
+});
+
+describe('a log', () => {
+  it('does not join another service’s words or status to Gemini’s, and counts the other errors', () => {
+    const log = [
+      '10:00:01 ERROR groq: 401 Invalid API Key',
+      '10:00:02 ERROR anthropic: 429 over the limit of 30000 input tokens per minute',
+      '10:00:03 ERROR gemini: 503 The model is overloaded.',
+      `10:00:04 ERROR gemini: ${daily}`,
+      '10:00:05 ERROR gemini: 503 The model is overloaded.',
+    ];
+    expect(read(log.join('\n'))).toMatchObject({ cause: 'rpd', others: { overloaded: 2 }, foreign: 2 });
+  });
+
+  it.each(['Gemini antwortete mit Fehler 503', 'Geminiがエラー503を返しました', 'La API de Gemini devolvió un 503'])(
+    'gives its status in any wording: %s',
+    (text) => expect(read(text).cause).toBe('overloaded'),
+  );
+});
