@@ -52,3 +52,12 @@ describe('a log', () => {
     (text) => expect(read(text).cause).toBe('overloaded'),
   );
 });
+
+it.each([
+  ['429 Quota exceeded for aiplatform.googleapis.\ncom/generate_content_requests_per_minute_per_base_model', 'rpm'],
+  ['ServiceUnavailable: 503 Getting metadata from plugin failed with error: no such attribute', 'auth'],
+  ['ServiceUnavailable: 503 Getting metadata from plugin failed with error: ConnectionError', 'unreachable'],
+  ['{"error": {"message": "reason: ACCESS_TOKEN_SCOPE_INSUFFICIENT", "code": 500}}', 'permission'],
+])('a wrapped line or a library’s own status hides nothing: %s', (text, cause) => {
+  expect(read(text).cause).toBe(cause);
+});

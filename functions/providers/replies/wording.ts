@@ -23,7 +23,7 @@ const DECISIVE: Rule[] = [
     'billing',
   ],
   [
-    /CONSUMER_SUSPENDED|PUP_LIMITED_DISABLED|API_KEY_\w{1,20}_BLOCKED|SERVICE_DISABLED|has been suspended/,
+    /CONSUMER_SUSPENDED|PUP_LIMITED_DISABLED|API_KEY_\w{1,20}_BLOCKED|SERVICE_DISABLED|IAM_PERMISSION_DENIED|ACCESS_TOKEN_SCOPE_INSUFFICIENT|has been suspended/,
     'permission',
   ],
   [
@@ -35,8 +35,9 @@ const DECISIVE: Rule[] = [
     'auth',
   ],
   // Client libraries report these under any status, such as gRPC's 503.
+  [/metadata from plugin failed.{0,300}(?:Connection|Timeout|timed out|resolve)/, 'unreachable'],
   [
-    /Reauthentication is needed|\binvalid_grant\b|DefaultCredentialsError|default credentials were not found|Could not load the default credentials|auth\.exceptions\.RefreshError/i,
+    /metadata from plugin failed|ACCESS_TOKEN_(?:EXPIRED|TYPE_UNSUPPORTED)|Reauthentication is needed|\binvalid_grant\b|DefaultCredentialsError|default credentials were not found|Could not load the default credentials|auth\.exceptions\.RefreshError/i,
     'auth',
   ],
   [/Maximum concurrent se|concurrent (?:live )?sessions/i, 'short_term'],
