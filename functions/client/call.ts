@@ -7,7 +7,7 @@ const MODEL_IN_PATH =
 const LOCATION_IN_PATH = /\/projects\/[^/]{1,100}\/locations\/([a-z0-9-]{1,40})\//;
 const MODEL_IN_BODY = /\/(?:interactions|chat\/completions|openai\/embeddings)(?:\?|$)/;
 
-function urlOf(input: FetchInput): string {
+export function urlOf(input: FetchInput): string {
   return input instanceof Request ? input.url : String(input);
 }
 

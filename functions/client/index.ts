@@ -2,7 +2,7 @@ import { clamp } from '../common/numbers.ts';
 import { MINUTE, SECOND } from '../common/time.ts';
 import { releaseMonitorSockets } from './background.ts';
 import { peekBody, peekInputTokens } from './body.ts';
-import { canResend, type FetchInput, keysOf, modelOf } from './call.ts';
+import { canResend, type FetchInput, keysOf, modelOf, urlOf } from './call.ts';
 import { type Clock, sleep, systemClock } from './clock.ts';
 import { Gate } from './gate.ts';
 import { callMonitor, type Monitor, TIMEOUT_MS } from './monitor.ts';
@@ -95,7 +95,12 @@ export function createCanaryFetch(options: CanaryOptions): CanaryFetch {
       if (response.status < 400) return response;
       const refusedAt = clock.now();
       const body = await peekBody(response, clock, clamp(waitLeftMs, BODY_WAIT_MS.least, BODY_WAIT_MS.most), signal);
-      const { verdict, seen } = readRefusal(response, body, keysOf(input, init), { sentAt, now: clock.now() });
+      const { verdict, seen } = readRefusal(response, body, {
+        url: urlOf(input),
+        keys: keysOf(input, init),
+        sentAt,
+        now: clock.now(),
+      });
       gate.noteRefusal(verdict);
       if (seen) reporter.add(seen);
       const delayMs = retryDelayMs(attempt, verdict.retryAfterSeconds, clock.random());

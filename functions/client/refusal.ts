@@ -41,12 +41,11 @@ function bodyToReport(status: number, body: string, verdict: Verdict): string | 
 export function readRefusal(
   response: Response,
   body: string,
-  keys: (string | undefined)[],
-  times: { sentAt: number; now: number },
+  { url, keys, sentAt, now }: { url: string; keys: (string | undefined)[]; sentAt: number; now: number },
 ): { verdict: Verdict; seen: Seen | undefined } {
   const { status } = response;
   const retryAfter = response.headers.get('retry-after') ?? undefined;
-  const verdict = classify({ status, body, retryAfter }, times.now);
+  const verdict = classify({ url, status, body, retryAfter }, now);
   const { cause } = verdict;
   // The error for a bad request often quotes it.
   if (cause === 'bad_request' || cause === 'tool_quota') return { verdict, seen: undefined };
@@ -56,7 +55,7 @@ export function readRefusal(
     seen: {
       status,
       cause,
-      sentAt: times.sentAt,
+      sentAt,
       retryAfter,
       body: reported && redact(reported, keys).slice(0, MOST_BODY_CHARACTERS),
     },

@@ -1,5 +1,7 @@
 const SECRET_SHAPES = [
   /AIza[\w-]{16,}/g,
+  /\bya29\.[\w.-]{16,}/g,
+  /(?<=(?:api[-_]?key|[-_]token|secret)["']? ?[:=] ?["']?)[\w.~+/%=-]{16,}/gi,
   /\bAQ\.[\w.-]{16,}/g,
   /\b(?:xox[a-z]|xapp|sk)-[\w-]{12,}/g,
   /(?<=api_key:|[?&]key=|Bearer )[\w.~+/%=-]{8,}/g,

@@ -57,6 +57,8 @@ export function shareCredential(a: { source: Source }, b: { source: Source }): b
 export function scopeFor(target: Target, { cause, namesAccount, reason }: Refusal): Scope {
   // A gateway's budget is its key's, whichever model is asked for.
   if (reason === 'gateway_budget') return scopeOf(target, 'project');
+  // On Vertex AI these can differ by location and by model.
+  if (target.location && (reason === 'org_policy' || cause === 'region')) return scopeOf(target, 'target');
   const hitsAccount = cause === 'billing' || (cause === 'spend_cap' && namesAccount);
   return scopeOf(target, hitsAccount ? 'account' : reachOf(cause));
 }

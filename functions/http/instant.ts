@@ -1,6 +1,6 @@
 import { explanation } from '../commands/messages/explanation.ts';
 import { echo, helpMessage } from '../commands/messages/help.ts';
-import { redactVerdict } from '../providers/replies/classify.ts';
+import { onVertex, redactVerdict } from '../providers/replies/classify.ts';
 import { classifyPasted } from '../providers/replies/log.ts';
 import { type Message, say } from '../slack/blocks.ts';
 import { matchTargets } from '../targets/names.ts';
@@ -17,7 +17,9 @@ export function instantAnswer(word: string, text: string, host: Host): Message |
     .trim()
     .replace(/^`+|(?<!`)`{1,3}$/g, '');
   if (!pasted) return say('Paste the error after the command: `/quota explain 429 RESOURCE_EXHAUSTED …`');
-  const verdict = classifyPasted(pasted, {}, host.now());
+  const read = classifyPasted(pasted, {}, host.now());
+  const isVertex = read && !read.quotaId && host.fleet().targets.every(({ provider }) => provider === 'vertex');
+  const verdict = isVertex ? { ...read, ...onVertex(read) } : read;
   if (!verdict && !command) {
     const isName = text.length <= LONGEST_NAME && matchTargets(host.fleet().targets, text).length > 0;
     return isName ? undefined : helpMessage(`${echo(word)} is not a command.`);

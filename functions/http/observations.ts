@@ -75,7 +75,10 @@ function toReportedCalls(report: PostedReport, target: Target, token: string, no
   const verdict =
     status < 300 && !body
       ? plainVerdict('ok')
-      : providerOf(target).readReply({ status, body: body ?? '', retryAfter: retryAfter?.toString() }, at);
+      : providerOf(target).readReply(
+          { url: target.baseUrl, status, body: body ?? '', retryAfter: retryAfter?.toString() },
+          at,
+        );
   // A success's body is the application's output, which is not ours to judge or keep.
   const judged = status < 300 && verdict.cause === 'unreachable' ? plainVerdict('ok') : verdict;
   // A firewall's or a proxy's refusal is about that one request.

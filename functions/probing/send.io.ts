@@ -58,13 +58,19 @@ async function readBody(
   }
 }
 
-function judgeReply(provider: Provider, { status, headers }: Response, body: string, now: number): Verdict {
+function judgeReply(
+  provider: Provider,
+  url: string,
+  { status, headers }: Response,
+  body: string,
+  now: number,
+): Verdict {
   if (status >= 300 && status <= 399)
     return plainVerdict(
       'unreachable',
       `The address answers with a redirect, which is never followed: ${headers.get('location')}`,
     );
-  return provider.readReply({ status, body, retryAfter: headers.get('retry-after') ?? undefined }, now);
+  return provider.readReply({ url, status, body, retryAfter: headers.get('retry-after') ?? undefined }, now);
 }
 
 function secretsIn({ key, secrets = [] }: Credential): string[] {
@@ -112,7 +118,7 @@ export async function send(
       signal: timeout.signal,
     });
     const { text: body, ending } = await readBody(response, mostBytes);
-    const verdict = redactVerdict(judgeReply(providerOf(to), response, body, network.now()), secrets);
+    const verdict = redactVerdict(judgeReply(providerOf(to), request.url, response, body, network.now()), secrets);
     const passed = verdict.cause === 'ok';
     const json = passed ? parseJson(body) : undefined;
     // Only an image or a sound is expected to be too large to read.

@@ -135,6 +135,7 @@ export function successFor(path: string, model: string, id: number): object {
     return { id: `sandbox-${id}`, choices: [{ finish_reason: 'length', message: { role: 'assistant' } }] };
   return {
     candidates: [{ content: {}, finishReason: 'MAX_TOKENS' }],
+    usageMetadata: { promptTokenCount: 1, totalTokenCount: 1 },
     modelVersion: model,
     responseId: `sandbox-${id}`,
   };

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { redactVerdict } from '../../functions/providers/replies/classify.ts';
 import { classifyPasted } from '../../functions/providers/replies/log.ts';
 import { refusal } from '../support/replies.ts';
 import { at } from '../support/story.ts';
@@ -35,7 +36,47 @@ it.each([
   expect(read(text).cause).toBe(cause);
 });
 
+const BARE = JSON.stringify({
+  error: { code: 429, message: 'Resource has been exhausted (e.g. check quota).', status: 'RESOURCE_EXHAUSTED' },
+});
+
+it.each([
+  ['Gemini: 503 The model is overloaded. Entering cooldown.', 'overloaded'],
+  ['Gemini call failed with 429, cooling down for 60s', 'unknown_429'],
+  [`Gemini 429 ${BARE} (consider moving to Vertex AI)`, 'unknown_429'],
+])('an application’s own words are no layer’s: %s', (text, cause) => {
+  expect(read(text).cause).toBe(cause);
+});
+
+it.each(['token=ya29.c.c0ASRK0Gb0123456789', "'x-portkey-api-key': 'abcdefghij0123456789'"])(
+  '%s is not repeated',
+  (secret) => {
+    expect(redactVerdict(read(`Gemini 401 Unauthorized ${secret}`)).message).toMatch(/^(?!.*0123456789).*redacted/);
+  },
+);
+
 describe('a log', () => {
+  it('joins a request’s line to its error, and so knows Vertex AI', () => {
+    const log = `10:00:01 INFO POST https://aiplatform.googleapis.com/v1/x "HTTP/1.1 429 Too Many Requests"\n10:00:01 ERROR ClientError: 429 ${BARE}`;
+    const { cause, message, others } = read(log);
+    expect([cause, message, others]).toEqual([
+      'shared_capacity',
+      'Resource has been exhausted (e.g. check quota).',
+      {},
+    ]);
+  });
+
+  it.each([
+    'google.api_core.exceptions.Forbidden: 403 GET https://storage.googleapis.com/b/o',
+    "429 Quota exceeded for quota metric 'Read requests' and limit 'Read requests per minute' of service 'sheets.googleapis.com'",
+    'litellm.AuthenticationError: OpenAIException - 401 Incorrect API key provided',
+  ])('leaves out %s', (other) => {
+    expect(read(`10:00:01 ERROR ${other}\n10:00:02 ERROR Gemini ${BARE}`)).toMatchObject({
+      cause: 'unknown_429',
+      foreign: 1,
+    });
+  });
+
   it('does not join another service’s words or status to Gemini’s, and counts the other errors', () => {
     const log = [
       '10:00:01 ERROR groq: 401 Invalid API Key',

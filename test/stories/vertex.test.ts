@@ -63,6 +63,20 @@ describe('Vertex AI', () => {
     expect(JSON.stringify([story.slack.messages, story.slack.answers])).not.toContain(GOOGLE_TOKEN);
   });
 
+  it('a policy that forbids one location leaves the other passing', async () => {
+    const story = new Story({ projects: { shop: onVertex(['us-central1', 'global']) } });
+    const { gemini } = story;
+    const error = {
+      code: 403,
+      status: 'PERMISSION_DENIED',
+      message: 'Location violates constraints/gcp.resourceLocations.',
+    };
+    story.gemini = (url, request) =>
+      url.includes('us-central1') ? { status: 403, body: { error } } : gemini(url, request);
+    expect(await (await story.until('11:00')).say('status')).toMatch(/🟢 shop\/\S+@global/);
+    expect(story.alerts.map(words)).toEqual([expect.stringContaining('The location global works')]);
+  });
+
   it('usage gives requests and the share of 429s, and no share of a quota', async () => {
     const story = new Story({
       projects: { shop: onVertex(['global']) },
@@ -109,8 +123,16 @@ describe('a gateway', () => {
     expect((await story.until('12:30')).all('resolved')).toHaveLength(1);
   });
 
-  it('that is cooling down for hours is never taken for a daily limit', async () => {
-    const body = { error: { message: 'No deployments available for selected model, Try again in 30 seconds.' } };
+  it('that refuses its own key is not sent to AI Studio', async () => {
+    const story = await answering(gated(), 401, { error: { message: 'This key has expired.' } }).until('10:45');
+    expect(words(story.alerts[0])).toMatch(/^(?![\s\S]*AI Studio)[\s\S]*the gateway’s own settings/);
+  });
+
+  it.each([
+    { error: { message: 'No deployments available for selected model, Try again in 30 seconds.' } },
+    { message: 'Slow down' },
+    { error: { message: 'Your daily limit is reached' } },
+  ])('whose own 429 is %j for hours is never taken for Google’s daily limit', async (body) => {
     const story = await answering(gated(), 429, body, ['10:30', '15:00']).until('14:50');
     expect(story.all('alert').map(({ cause }) => cause)).toEqual(['gateway_limit']);
   });

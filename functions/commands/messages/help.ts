@@ -52,6 +52,9 @@ export function ambiguous(query: string, matches: Target[]): Message {
   const opening = query ? `${echo(query)} matches` : 'Say which. There are';
   return say(
     `${opening} ${counted(matches.length, 'target')}: ${names(matches)}.`,
-    query && 'Name both the project and the model.',
+    query &&
+      (matches.some(({ id }) => id.includes('@'))
+        ? 'Name the project, the model and the location.'
+        : 'Name both the project and the model.'),
   );
 }

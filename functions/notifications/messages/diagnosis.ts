@@ -38,6 +38,7 @@ export function titleOf({ cause, inference, basis, reply }: Explained): string {
   if (isMissingKey(reply)) return 'The monitor has no API key';
   const byReason = reply.reason && reply.cause === cause && REASON_TITLES[reply.reason];
   if (byReason) return byReason;
+  if (cause === 'auth' && reply.provider === 'vertex') return 'Credentials refused';
   if (cause === 'server_error' && reply.status === null) return 'Model timing out';
   if (inference === 'below_limits') return 'Refused with 429, but not for your quota';
   if (inference === 'fresh_minutes') return 'Refused with 429, possibly the daily quota';
@@ -64,6 +65,7 @@ function dailyOutlook(provider: Provider, { expected, missed }: Resets, zone: st
 /** When it should clear. */
 export function outlook({ cause, reply, resets, inference }: Explained, zone: string): string {
   if (inference === 'below_limits') return 'Google gives no time.';
+  if (reply.reason === 'service_agents') return 'Within a few minutes.';
   const provider = providerOf(reply);
   if (cause === 'unknown_429' && resets) return `If it is the daily quota: ${dailyOutlook(provider, resets, zone)}`;
   if (cause === 'spend_cap')

@@ -1,12 +1,12 @@
 import { clip, redact } from '../../common/redact.ts';
-import type { Basis, Cause, Outcome } from '../../detection/causes.ts';
+import { type Basis, type Cause, needsPerson, type Outcome } from '../../detection/causes.ts';
 import type { ProviderName } from '../../targets/fleet.ts';
 import { googlesEnvelope, serversSentence, statedPart } from './envelope.ts';
 import { flatten, isWebPage } from './flatten.ts';
 import { errorInside, isApiReply, looksLikeSuccess, readFrames } from './frames.ts';
 import { type Governing, governingViolation } from './governing.ts';
 import { readHint } from './hint.ts';
-import { gatewayIn, gatewayLimitIn, holdsGooglesError, showsVertex } from './layers.ts';
+import { gatewayIn, gatewayLimitIn, holdsGooglesError, isGoogles, isPassedOn, showsVertex } from './layers.ts';
 import type { Reason } from './reasons.ts';
 import { reasonFor } from './reasons.ts';
 import { causeByStatus, readStatus } from './status.ts';
@@ -24,6 +24,8 @@ export interface Reply {
   status: number;
   body: string;
   retryAfter?: string | undefined;
+  /** The address that was called, where that is known. */
+  url?: string;
 }
 
 /** What one reply says, with no regard to any other. */
@@ -45,6 +47,7 @@ export interface Verdict {
   gateway?: { name: string; spoke: boolean };
 }
 
+const UNNAMED_GATEWAY = 'The gateway';
 const MESSAGE_LENGTH = 500;
 const LONGEST_MINUTE_HINT_SECONDS = 120;
 const SHORTEST_DAILY_HINT_SECONDS = 3600;
@@ -122,6 +125,19 @@ export function onVertex(verdict: Verdict): Verdict {
   return { ...verdict, provider: 'vertex', cause, basis: cause === verdict.cause ? verdict.basis : 'stated' };
 }
 
+/** At another address than Google's, an error that is not in Google's words is the gateway's own. */
+function fromGateway(verdict: Verdict, { url, body, status }: Reply): Verdict {
+  const { cause, quotaId, gateway } = verdict;
+  const flat = flatten(body);
+  const isOwn =
+    url && !isGoogles(url) && /[a-z]/i.test(body) && !quotaId && !holdsGooglesError(flat) && !isPassedOn(flat);
+  if (!isOwn || cause === 'ok' || cause === 'shared_capacity') return verdict;
+  const spoken = { ...verdict, gateway: { name: gateway?.name ?? UNNAMED_GATEWAY, spoke: true } };
+  if (cause === 'gateway_limit' || (status !== 402 && status !== 429)) return spoken;
+  const reason = status === 402 || needsPerson(cause) ? 'gateway_budget' : 'gateway_rate';
+  return { ...spoken, cause: 'gateway_limit', basis: 'stated', limit: null, reason };
+}
+
 /** Reads one error, as a reply's body or as a log prints it. */
 export function readError(text: string, given: Partial<Reply>, now: number): Verdict | undefined {
   const whole = flatten(text);
@@ -130,14 +146,12 @@ export function readError(text: string, given: Partial<Reply>, now: number): Ver
   const found = findCause(flat, readStatus(whole, given.status));
   if (!found) return undefined;
   const isOwnLimit = found.cause === 'gateway_limit';
-  const name = gatewayIn(whole) ?? (isOwnLimit ? 'The gateway' : undefined);
+  const name = gatewayIn(whole) ?? (isOwnLimit ? UNNAMED_GATEWAY : undefined);
   const verdict: Verdict = {
     ...plainVerdict(found.cause, serversSentence(text, flat)),
     reason: reasonFor(found.cause, whole),
     ...found,
-    gateway: name
-      ? { name, spoke: isOwnLimit || !(holdsGooglesError(whole) || /Provider returned error|upstream/i.test(whole)) }
-      : undefined,
+    gateway: name ? { name, spoke: isOwnLimit || !(holdsGooglesError(whole) || isPassedOn(whole)) } : undefined,
     retryAfterSeconds: readHint(whole, given.retryAfter, now),
     namesAccount: /billing account/i.test(flat),
   };
@@ -161,7 +175,8 @@ export function classify(reply: Reply, now: number): Verdict {
   // A proxy or a captive portal that answers with a page of its own has kept the request from Gemini.
   const isProxyPage = /^\s*</.test(body) && isWebPage(body) && !/google\.com|!!1<\/title>/i.test(body);
   if (isProxyPage || status === 407 || status === 511) return notFromGemini(status);
-  if (status < 200 || status > 299) return readError(body, reply, now) ?? plainVerdict(causeByStatus(status));
+  if (status < 200 || status > 299)
+    return fromGateway(readError(body, reply, now) ?? plainVerdict(causeByStatus(status)), reply);
   const frames = readFrames(body);
   const error = errorInside(frames);
   if (error) return readError(error, { retryAfter }, now) ?? plainVerdict('server_error', error);

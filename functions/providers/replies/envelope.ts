@@ -37,6 +37,7 @@ export function serversSentence(text: string, flat: string): string {
   const whole = typeof raw === 'string' ? raw : message;
   if (typeof whole === 'string' && !/\{\s*\\*"error/.test(whole)) return whole.replace(/\s+/g, ' ').trim();
   const quoted =
+    /"raw": ?"(?!\{)([^"]{1,1000})/.exec(flat)?.[1] ??
     /\b(?:message|details)"? ?[:=] ?"(?!\{|litellm\.)(.{1,1000}?)(?:" ?(?:, ?"\w{1,20}" ?:|[}\]]|$)|$)/i.exec(
       flat.slice(0, MOST_ENVELOPE_CHARACTERS),
     )?.[1];

@@ -4,18 +4,25 @@ import { isGoogleError } from './status.ts';
 // Which layer a reply comes from: a gateway, Vertex AI or the Developer API.
 
 const GATEWAYS: [RegExp, string][] = [
-  [/litellm|Received Model Group|No deployments available/i, 'LiteLLM'],
+  [
+    /litellm|Received Model Group|No deployments available|"type": ?"(?:expired_key|\w{3,8}_model_access_denied)"/i,
+    'LiteLLM',
+  ],
   [/openrouter|Provider returned error|free-models-per-/i, 'OpenRouter'],
-  [/AiGatewayError|gateway\.ai\.cloudflare|cf-aig-|Wholesale rate limit/i, 'Cloudflare AI Gateway'],
+  [
+    /AiGatewayError|gateway\.ai\.cloudflare|cf-aig-|Wholesale rate limit|"result": ?\[\], ?"messages"/i,
+    'Cloudflare AI Gateway',
+  ],
   [/vercel\.(?:com\/d\?|sh)|\bGateway\w{3,20}Error\b|Vercel AI Gateway/, 'Vercel AI Gateway'],
   [/(?:new|one)[_-]api|\(request id: \d{14}|get_channel_failed/i, 'new-api'],
+  [/"message": ?"API rate limit exceeded"/, 'Kong'],
   [/portkey/i, 'Portkey'],
   [/helicone/i, 'Helicone'],
 ];
 
 const OWN_LIMITS: [RegExp, Reason][] = [
   [
-    /No deployments available|cool(?:ing|ed)? ?down|no healthy deployments|circuit breaker (?:is )?open/i,
+    /No deployments available|(?:is|are) (?:cooling down|in cooldown)|cooldown_list|model_cooldown|no healthy deployments|circuit breaker (?:is )?open/i,
     'gateway_cooldown',
   ],
   [
@@ -34,11 +41,11 @@ const OWN_LIMITS: [RegExp, Reason][] = [
 
 /** Google's own sentences, and the names under which gateways pass its errors on. */
 const GOOGLES_WORDS =
-  /exceeded your current quota|Resource (?:has been )?exhausted|Quota exceeded for |generativelanguage\.googleapis|aiplatform\.googleapis|prepayment credits|API key not valid|(?:Vertex_?AI\w{0,8}|Gemini)Exception|\bRESOURCE_EXHAUSTED\b/i;
+  /exceeded your current quota|Resource (?:has been )?exhausted|Quota exceeded for |generativelanguage\.googleapis|aiplatform\.googleapis|prepayment credits|model is overloaded|experiencing high demand|spend(?:ing)? cap|spend-based rate limit|API key not valid|(?:Vertex_?AI\w{0,8}|Gemini)Exception|\bRESOURCE_EXHAUSTED\b/i;
 
 /** LiteLLM's `VertexAIException`, and the paths in its tracebacks, show nothing: it prints those for both APIs. */
 const VERTEX =
-  /aiplatform\.(?:googleapis|\w{2}\.rep|v1|endpoints)|cloud\.google\.com\/(?:vertex-ai|gemini-enterprise-agent-platform)|publishers\/google\/models|Publisher Model|Provisioned Throughput|\bVertex AI\b|ChatVertexAI|google[_-]vertex|\bvertexai[./](?:generative_models|language_models)|model(?: group)?[=:] ?"?vertex_ai\//i;
+  /aiplatform\.(?:googleapis|\w{2}\.rep|v1|endpoints)|cloud\.google\.com\/(?:vertex-ai|gemini-enterprise-agent-platform)|publishers\/google\/models|Publisher Model|Provisioned Throughput|(?<!(?:mov|switch|migrat|upgrad)\w{0,4} to |try |consider (?:using )?)\bVertex AI\b|\[VertexAI\.|ChatVertexAI|google[_-]vertex|\bvertexai[./](?:generative_models|language_models)|model(?: group)?[=:] ?"?vertex_ai\//i;
 
 export function gatewayIn(flat: string): string | undefined {
   return GATEWAYS.find(([pattern]) => pattern.test(flat))?.[1];
@@ -48,8 +55,17 @@ export function holdsGooglesError(flat: string): boolean {
   return isGoogleError(flat) || GOOGLES_WORDS.test(flat);
 }
 
+/** The gateway says that the error is its provider's. */
+export function isPassedOn(flat: string): boolean {
+  return /Provider returned error|upstream|bad_response_status_code/i.test(flat);
+}
+
+export function isGoogles(url: string): boolean {
+  return /^https:\/\/[\w.-]+\.googleapis\.com(?:[:/]|$)/i.test(url);
+}
+
 export function showsVertex(flat: string): boolean {
-  return VERTEX.test(flat) && !flat.includes('generativelanguage.googleapis');
+  return VERTEX.test(flat) && !/generativelanguage\.googleapis|ai\.google\.dev/.test(flat);
 }
 
 /** The limit of its own for which a gateway refused, under whatever status. Google's error inside its wrapper stays Google's. */
@@ -61,7 +77,6 @@ export function gatewayLimitIn(flat: string, status: number | undefined): Reason
   const isRefusal =
     status !== undefined || gatewayIn(flat) !== undefined || /error|exception|fail|[\u4e00-\u9fff]/i.test(flat);
   if (stated && isRefusal) return stated;
-  const isPassedOn = /Provider returned error|upstream|bad_response_status_code/i.test(flat);
-  if (isPassedOn || !gatewayIn(flat)) return undefined;
+  if (isPassedOn(flat) || !gatewayIn(flat)) return undefined;
   return status === 402 ? 'gateway_budget' : status === 429 ? 'gateway_rate' : undefined;
 }

@@ -1,9 +1,9 @@
 import { groupBy } from '../../common/lists.ts';
 import type { Cause, Outcome } from '../../detection/causes.ts';
-import { classify, type Reply, readError, type Verdict } from './classify.ts';
+import { classify, onVertex, type Reply, readError, type Verdict } from './classify.ts';
 import { flatten } from './flatten.ts';
 import { looksLikeSuccess, readFrames } from './frames.ts';
-import { gatewayIn, holdsGooglesError } from './layers.ts';
+import { gatewayIn, holdsGooglesError, showsVertex } from './layers.ts';
 import { NAMES_GEMINI, readStatus } from './status.ts';
 
 // A pasted log is read error by error, so that one error's words are never joined to another's.
@@ -43,8 +43,13 @@ const PRECEDENCE: Cause[] = [
 ];
 
 const OTHER_PROVIDERS =
-  'mistral|anthropic|claude|groq|deepseek|cohere|gpt-?\\d|api\\.openai\\.com|ollama|azure|bedrock|perplexity|cerebras|together\\.|qwen|llama|grok';
+  'mistral|anthropic|claude|groq|deepseek|cohere|gpt-?\\d|api\\.openai\\.com|ollama|azure|bedrock|perplexity|cerebras|together\\.|qwen|llama|grok|stripe|twilio|sendgrid';
 const NAMES_OTHER = new RegExp(`\\b(?:${OTHER_PROVIDERS})`, 'i');
+/** Another of Google's services, or another provider behind a gateway, whose errors look like Gemini's. */
+const LOOKALIKE =
+  /\b(?!(?:generativelanguage|aiplatform|firebasevertexai|cloudcode-pa|type|www|oauth2|sts|iam\w{0,11}|rep)\.)(?<![\w-])[\w-]{2,40}\.googleapis\.com|(?:Anthropic|OpenAI|Azure|Bedrock|Groq|Mistral|Cohere|Deepseek)\w{0,8}Exception|platform\.openai\.com/;
+/** An HTTP library's line for a request, which the line with the reply's body follows. */
+const REQUEST_LINE = /"HTTP\/[\d.]{1,3} ([45]\d\d)[\w ]{0,30}"\s*$/;
 /** Between the errors of a fallback chain that is printed on one line. */
 const NEXT_PROVIDER = new RegExp(
   `(?<=[;|] ?|[.,] )(?=["'\\[]?(?:${OTHER_PROVIDERS}|openai|gemini|google)[\\w./-]{0,40}["'\\]]?(?::| (?:failed|error|gave|returned)))`,
@@ -58,6 +63,8 @@ const CONTINUES = /^(?:\s|$|[*}\],"']|Please |(?:status|code|message|details?|re
 function startsRecord(line: string, record: string): boolean {
   const [prefix = '', time, level] = PREFIX.exec(line) ?? [];
   const rest = level ? line : line.slice(prefix.length);
+  const status = REQUEST_LINE.exec(record.slice(-100))?.[1];
+  if (status && rest.includes(status) && !REQUEST_LINE.test(rest.slice(-100))) return false;
   if (!level && CONTINUES.test(rest) && !/^"[A-Z]{3,6} \//.test(rest)) return false;
   // A reply's body follows the line that gives its status.
   if (/^[{[]\s*(?:$|[{"'])/.test(rest) && !/[{}]/.test(record.slice(-2000))) return false;
@@ -79,8 +86,8 @@ function recordsOf(text: string): string[] {
 
 function originOf(record: string): 'gemini' | 'other' | 'unnamed' {
   const flat = flatten(record);
-  if (holdsGooglesError(flat) && !/platform\.openai\.com/.test(flat)) return 'gemini';
-  if (gatewayIn(flat)) return 'gemini';
+  if (LOOKALIKE.test(flat) && !/gemini|gemma|generativelanguage|aiplatform|vertex/i.test(flat)) return 'other';
+  if ((holdsGooglesError(flat) && !flat.includes('platform.openai.com')) || gatewayIn(flat)) return 'gemini';
   const [geminiAt, otherAt] = [flat.search(NAMES_GEMINI), flat.search(NAMES_OTHER)];
   if (otherAt >= 0 && (geminiAt < 0 || otherAt < geminiAt)) return 'other';
   return geminiAt >= 0 ? 'gemini' : 'unnamed';
@@ -94,11 +101,15 @@ function rank({ cause, limit, retryAfterSeconds }: Verdict): number {
 export function classifyPasted(text: string, given: Partial<Reply>, now: number): LogVerdict | undefined {
   const status = given.status ?? (looksLikeSuccess(text) && readFrames(text).length > 0 ? 200 : undefined);
   if (status !== undefined) return { ...classify({ ...given, status, body: text }, now), others: {}, foreign: 0 };
+  // One line that shows Vertex AI speaks for the rest, unless another shows the Developer API.
+  const isVertex = showsVertex(text);
   // A log repeats itself, with other times.
   const errors = [...groupBy(recordsOf(text), (record) => record.replace(PREFIX, '')).values()].flatMap((same) => {
     const [record = ''] = same;
     const verdict = readError(record, given, now);
-    return verdict ? { verdict, origin: originOf(record), count: same.length } : [];
+    return verdict
+      ? { verdict: isVertex ? onVertex(verdict) : verdict, origin: originOf(record), count: same.length }
+      : [];
   });
   const byOrigin = groupBy(errors, ({ origin }) => origin);
   const own = byOrigin.get('gemini') ?? byOrigin.get('unnamed') ?? [];

@@ -39,7 +39,7 @@ const RULES: [causes: Cause[], RegExp, Reason][] = [
   [['auth'], /API keys are not supported/i, 'key_unsupported'],
   [
     ['auth'],
-    /ACCESS_TOKEN_|Reauthentication|invalid_grant|invalid authentication credentials|default credentials|RefreshError/i,
+    /ACCESS_TOKEN_|Reauthentication|invalid authentication credentials|default credentials|(?:invalid_grant|RefreshError)(?!.{0,80}JWT)/i,
     'token_expired',
   ],
   [['short_term'], /Provisioned Throughput/i, 'provisioned_throughput'],

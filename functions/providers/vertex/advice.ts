@@ -32,9 +32,7 @@ const ADVICE: Record<Cause, string[]> = {
   ],
   region: [`Use another of ${LOCATIONS}.`],
   no_quota: [`The project has no quota for this model here. Try \`global\`, or ask for some in ${QUOTAS}.`],
-  model_not_found: [
-    `Try the location \`global\`, as new models are often served only there. Otherwise check the model’s ID and ${LOCATIONS}.`,
-  ],
+  model_not_found: [`Check the model’s ID and ${LOCATIONS}. New models are often served only at \`global\`.`],
   bad_request: [CORRECT],
   tool_quota: [FIXED],
   overloaded: NOT_YOURS,

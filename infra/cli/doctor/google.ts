@@ -3,6 +3,7 @@ import { asProblem, type Problem } from '../../../functions/google/problem.ts';
 import { differingLine, problemText, problemWords } from '../../../functions/notifications/messages/google.ts';
 import { counted, inert, listed } from '../../../functions/slack/text.ts';
 import type { Fleet } from '../../../functions/targets/fleet.ts';
+import { servedName } from '../../../functions/targets/fleet.ts';
 import { differingLimits } from '../../../functions/targets/limits.ts';
 import { plain } from '../../local/terminal.ts';
 import { type Asked, askGoogle } from '../ask-google.ts';
@@ -19,7 +20,7 @@ async function examineProject({ cloud, quotas, state, problem, limitsProblem }: 
     return [
       problemCheckup(problem.kind === 'credentials' ? 'Google sign-in' : `Usage of ${project}`, problem, project),
     ];
-  const uncounted = quotas.filter(({ usage }) => !usage).map(({ target }) => target.model);
+  const uncounted = quotas.filter(({ usage }) => !usage).map(({ target }) => servedName(target));
   const differing = quotas.flatMap(({ target }) =>
     differingLimits(target).map((kind) => plain(differingLine(target, kind), 'UTC')),
   );
