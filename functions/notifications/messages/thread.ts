@@ -8,9 +8,9 @@ import { bullets, type Message, say, sentences } from '../../slack/blocks.ts';
 import { code, counted, duration, listed, mention } from '../../slack/text.ts';
 import { kindOf } from '../../targets/fleet.ts';
 import type { ThreadReply } from '../notification.ts';
-import { basisLine, expectation, lasted, rampOf } from './alert.ts';
 import { WORDING } from './causes.ts';
 import { adviceFor, causeName, titleOf } from './diagnosis.ts';
+import { basisLine, expectation, lasted, rampOf } from './incident.ts';
 import { pacingNote, stepRate } from './ramp.ts';
 import { type IncidentView, patternLine, subjectOf } from './subject.ts';
 

@@ -74,7 +74,7 @@ function startsRecord(line: string, record: string): boolean {
 
 function recordsOf(text: string): string[] {
   const records: string[][] = [];
-  for (const line of text.split(/\r?\n/)) {
+  for (const line of text.split(/\r\n?|\n/)) {
     const [first = '', ...rest] = NAMES_OTHER.test(line) ? line.split(NEXT_PROVIDER) : [line];
     const current = records.at(-1);
     if (current && !startsRecord(first, current.at(-1) ?? '')) current.push(first.replace(PREFIX, ''));
