@@ -167,7 +167,8 @@ export class Gate {
           throw new GateError(this.#model, state, cause, comeBackAt);
         }
         const nextAnswerAt = Math.max(now + SECOND, this.#polledAt + POLL_MS + SECOND);
-        await sleep(clock, Math.min(turnAt, deadline, nextAnswerAt) - now, signal);
+        // A turn that is only a rounding error away would otherwise be waited for in no time, again and again.
+        await sleep(clock, Math.max(1, Math.min(turnAt, deadline, nextAnswerAt) - now), signal);
       }
     } finally {
       this.#waiting.splice(this.#waiting.indexOf(ticket), 1);
