@@ -38,6 +38,8 @@ const FRESH_EVIDENCE_MS = 35 * MINUTE;
 /** Traffic grows while more than a quarter of it is served, and shrinks otherwise. */
 const RATE_PER_SUCCESS = 4;
 const SLOWEST_RPM = 4;
+const PRESSING_SHARE = 0.7;
+const LONGEST_BACKLOG_MS = 2 * HOUR;
 /** On the day after a spent quota, the share of it that may be used unpaced: at first, and after some hours. */
 const UNPACED = { first: 0.2, last: 0.8, afterMs: 8 * HOUR };
 
@@ -53,6 +55,13 @@ function followingSuccesses({ traffic, now }: Situation, rates: number[] | null)
   // The less is served, the faster it shrinks.
   const factor = RATE_PER_SUCCESS * Math.min(1, (RATE_PER_SUCCESS * ok) / (ok + refused));
   return clamp(Math.round(factor * perMinute), SLOWEST_RPM, rates?.at(-1) ?? Number.POSITIVE_INFINITY);
+}
+
+/** Reported traffic is still close to the ramp's ceiling, so there is still a backlog. */
+function isPressing({ traffic, now }: Situation, rates: number[] | null): boolean {
+  const from = startOfMinute(now) - 2 * MINUTE;
+  const perMinute = countsSince(traffic, from).ok / ((now - from) / MINUTE);
+  return perMinute >= PRESSING_SHARE * (rates?.at(-1) ?? Number.POSITIVE_INFINITY);
 }
 
 function whileFailing(
@@ -110,7 +119,9 @@ function gateFor(situation: Situation, incident: Incident): Gate {
   const clearedAt = isHit ? (incident.clearedAt ?? histories[0]?.confirmed?.end?.at) : undefined;
   if (clearedAt === undefined) return OPEN;
   // The backlog that caused a per-minute limit would cause it again, so there the ceiling is held for longer.
-  const holdsCeiling = familyOf(cause) === 'minute' && now - clearedAt < RELAPSE_WINDOW_MS;
+  const holdsCeiling =
+    familyOf(cause) === 'minute' &&
+    now - clearedAt < (isPressing(situation, rates) ? LONGEST_BACKLOG_MS : RELAPSE_WINDOW_MS);
   const step = stepAt(clearedAt, now);
   if (step === undefined && !holdsCeiling) return OPEN;
   const ramp = planRamp(withUsualPace(target, situation.google, incident, now), diagnosis, relapses);

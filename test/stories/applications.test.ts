@@ -249,3 +249,15 @@ it('the gate pauses every model for a project’s spend limit, also where it has
   await story.observe({ ...refused('spend_window'), model: LITE });
   expect(await story.gate()).toMatchObject({ state: 'paused', cause: 'spend_window' });
 });
+
+it.each([
+  [780, 'ramping'],
+  [100, 'open'],
+])('35 minutes after a per-minute limit, with %i requests a minute reported, the gate is %s', async (count, state) => {
+  const story = await new Story({ faults: [{ cause: 'rpm', from: '10:00', until: '10:06' }] }).until('10:07');
+  while (story.clock.now() < at('10:43')) {
+    await story.observe({ status: 200, count });
+    await story.wait(60);
+  }
+  expect((await story.gate()).state).toBe(state);
+});
