@@ -213,3 +213,24 @@ it('gcloud prints lines that grant only reading, to the stack’s role alone', a
   expect(out).toContain("startsWith('arn:aws:sts::123456789012:assumed-role/quota-canary-probeRole/')");
   expect(await desk.run(['gcloud', '--member', 'user:a@b.c; rm -rf x'])).toMatchObject({ code: 2, out: '' });
 });
+
+it('the sign-in library’s own logging prints no token', async ({ desk }) => {
+  await connect(desk);
+  desk.env.GOOGLE_SDK_NODE_LOGGING = '*';
+  const { code, out, err } = await desk.run(['usage']);
+  expect([code, (out + err).includes(GOOGLE_TOKEN)]).toEqual([0, false]);
+});
+
+it('usage ends when signing in never gets a reply', { timeout: 40_000 }, async ({ desk }) => {
+  (await connect(desk)).answerGoogle = () => new Promise(() => undefined);
+  const { out, err } = await desk.run(['usage']);
+  expect(out + err).toMatch(/got\s+no\s+reply/);
+});
+
+it('init does not add a Cloud project twice, and gives a new one its channel', async ({ desk }) => {
+  await connect(desk);
+  const add = (id) => desk.run(['init', '--cloud-project', id, '--model', FLASH, '--channel', 'C0OTHER123']);
+  expect(await add('shop-123456')).toMatchObject({ code: 2, err: expect.stringContaining('as the project shop') });
+  await add('ads-1234567');
+  expect(readFileSync(join(desk.folder, 'quota-canary.yaml'), 'utf8')).toMatch(/ads-1234567[\s\S]*C0OTHER123/);
+});
