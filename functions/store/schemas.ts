@@ -4,9 +4,6 @@ import { type Diagnosis, INFERENCES } from '../detection/diagnosis.ts';
 import type { FailureHistory } from '../detection/history.ts';
 import { SOURCES, type Source } from '../detection/observation.ts';
 import type { Clients } from '../gate/clients.ts';
-import type { GoogleCounts } from '../google/counting.ts';
-import { PROBLEM_KINDS } from '../google/problem.ts';
-import type { CloudState, KeyUse } from '../google/project.ts';
 import { type Incident, type ScopeState, STATES, UPDATE_KINDS } from '../incidents/incident.ts';
 import type { ChannelState } from '../notifications/grouping.ts';
 import type { Mute, OutboxEntry } from '../notifications/outbox.ts';
@@ -15,20 +12,25 @@ import type { Tally } from '../report/tally.ts';
 import type { Scope } from '../targets/fleet.ts';
 import { LIMIT_KINDS, TIERS } from '../targets/limits.ts';
 import type { TargetState } from '../targets/state.ts';
-import type { PastDays } from '../usage/past-days.ts';
-import type { Traffic } from '../usage/traffic.ts';
-import type { Warning } from '../usage/warning.ts';
-import { LEVELS } from '../usage/warning.ts';
 import type { Handover } from './format-1/upgrade.ts';
 import type { Post, ProbeRecord, ReviewMark, TickRecord } from './records.ts';
+import {
+  acknowledged,
+  cause,
+  counts,
+  flag,
+  maybeFlag,
+  maybeNumber,
+  maybeText,
+  muteFields,
+  number,
+  posted,
+  type Schema,
+  text,
+} from './schema-fields.ts';
 
-// What each row must look like in format 2. The compiler holds each schema to its type.
+// What the rows about probes, incidents and messages must look like in format 2. The compiler holds each schema to its type.
 
-type Schema<T> = z.ZodMiniType<T>;
-
-const [number, text, flag] = [z.number(), z.string(), z.boolean()];
-const [maybeNumber, maybeText, maybeFlag] = [z.nullable(number), z.nullable(text), z.optional(flag)];
-const cause = z.enum(CAUSES);
 const outcome = z.enum([...CAUSES, 'ok']);
 const basis = z.enum(['stated', 'inferred', 'unknown']);
 const source = z.enum(Object.keys(SOURCES) as Source[]);
@@ -37,7 +39,6 @@ const scope = z.custom<Scope>(
   (value) => typeof value === 'string' && /^(target|project|account|model|endpoint):/.test(value),
 );
 const anyObject = <T>(): Schema<T> => z.custom<T>((value) => typeof value === 'object' && value !== null);
-const counts = z.record(text, number);
 const period = z.object({ from: number, until: number });
 
 const sample = {
@@ -154,10 +155,6 @@ const incident: Schema<Incident> = z.object({
   transitions: z.array(z.object({ at: number, from: state, to: state, reason: text })),
 });
 
-const posted = z.object({ channel: text, ts: text, digest: text });
-const acknowledged = z.optional(z.object({ by: text, at: number }));
-const muteFields = { until: number, by: text, reason: text };
-
 export const outboxEntry: Schema<OutboxEntry> = z.object({
   scope,
   incident: text,
@@ -223,60 +220,6 @@ export const channelState: Schema<ChannelState> = z.object({
   recent: z.array(z.object({ key: text, at: number, summarised: flag, waiting: maybeFlag })),
   summaries: z.object({ failing: summary, recovered: summary }),
   leaseUntil: number,
-});
-
-const numbers = z.array(number);
-const optionalNumber = z.optional(number);
-const usageDays = z.array(
-  z.object({
-    from: number,
-    requests: numbers,
-    inputTokens: numbers,
-    refusals: numbers,
-    peakRpm: optionalNumber,
-    peakTpm: optionalNumber,
-    spentAt: optionalNumber,
-    otherTiers: optionalNumber,
-    services: z.optional(counts),
-  }),
-);
-const countsFields = { asOf: number, days: usageDays, minutes: numbers, usual: z.nullable(numbers) };
-
-export const googleCounts: Schema<GoogleCounts> = z.object({ ...countsFields, quotaName: maybeText, countedFor: text });
-export const pastDays: Schema<PastDays> = z.object({ google: usageDays, applications: usageDays });
-export const keyUse: Schema<KeyUse> = z.object({ readAt: number, days: z.record(text, counts) });
-
-export const cloudState: Schema<CloudState> = z.object({
-  cloudProject: text,
-  tier: z.nullable(z.enum(TIERS)),
-  families: z.array(text),
-  surveyedAt: number,
-  limitsAt: number,
-  keysAt: number,
-  unseenProbes: numbers,
-  countsRefusals: flag,
-  exactlyListed: z.array(text),
-  isBilled: flag,
-  unwatched: z.array(text),
-  problem: z.nullable(z.object({ kind: z.enum(PROBLEM_KINDS), service: text, detail: text, since: number })),
-});
-
-export const warning: Schema<Warning> = z.object({
-  day: number,
-  level: z.nullable(z.enum(LEVELS)),
-  changedAt: number,
-  message: z.nullable(posted),
-  acknowledged,
-  mute: z.optional(z.object(muteFields)),
-  takenOverBy: z.optional(text),
-  leaseUntil: number,
-});
-
-export const traffic: Schema<Traffic> = z.object({
-  counts: z.object(countsFields),
-  minutes: z.array(z.tuple([number, number, number])),
-  lastEmitted: z.object({ passedAt: number, refusal: z.nullable(z.object({ at: number, seenAt: number, cause })) }),
-  batches: z.array(text),
 });
 
 export const post: Schema<Post> = z.object({

@@ -16,13 +16,15 @@ import { Collection } from './collection.ts';
 import { PARTITIONS } from './layout.ts';
 import * as schemas from './schemas.ts';
 import type { Table } from './table.ts';
+import * as usageSchemas from './usage-schemas.ts';
 
 const PROBES_KEPT_MS = 35 * DAY;
 const HISTORY_KEPT_MS = 400 * DAY;
 /** The one row of a collection that has no other. */
 export const ONLY = 'only';
 
-type CollectionOf<Name extends keyof typeof schemas> = Collection<z.output<(typeof schemas)[Name]>>;
+type Schemas = typeof schemas & typeof usageSchemas;
+type CollectionOf<Name extends keyof Schemas> = Collection<z.output<Schemas[Name]>>;
 
 export interface Store {
   table: Table;
@@ -100,12 +102,14 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
     mutes: collection(PARTITIONS.mute, schemas.mute, PROBES_KEPT_MS, () => ({ until: 0, by: '', reason: '' })),
     incidents: collection(PARTITIONS.incident, schemas.filedIncident, HISTORY_KEPT_MS, none),
     tallies: collection(PARTITIONS.tally, schemas.filedTally, HISTORY_KEPT_MS, none),
-    traffic: collection(PARTITIONS.traffic, schemas.traffic, PROBES_KEPT_MS, emptyTraffic),
-    googleCounts: collection(PARTITIONS.googleCounts, schemas.googleCounts, PROBES_KEPT_MS, () => noGoogleCounts()),
-    pastDays: collection(PARTITIONS.pastDays, schemas.pastDays, PROBES_KEPT_MS, noPastDays),
-    warnings: collection(PARTITIONS.warning, schemas.warning, PROBES_KEPT_MS, () => noWarning()),
-    cloudProjects: collection(PARTITIONS.cloudProject, schemas.cloudState, PROBES_KEPT_MS, () => noCloudState()),
-    keyUse: collection(PARTITIONS.keyUse, schemas.keyUse, PROBES_KEPT_MS, () => ({ readAt: 0, days: {} })),
+    traffic: collection(PARTITIONS.traffic, usageSchemas.traffic, PROBES_KEPT_MS, emptyTraffic),
+    googleCounts: collection(PARTITIONS.googleCounts, usageSchemas.googleCounts, PROBES_KEPT_MS, () =>
+      noGoogleCounts(),
+    ),
+    pastDays: collection(PARTITIONS.pastDays, usageSchemas.pastDays, PROBES_KEPT_MS, noPastDays),
+    warnings: collection(PARTITIONS.warning, usageSchemas.warning, PROBES_KEPT_MS, () => noWarning()),
+    cloudProjects: collection(PARTITIONS.cloudProject, usageSchemas.cloudState, PROBES_KEPT_MS, () => noCloudState()),
+    keyUse: collection(PARTITIONS.keyUse, usageSchemas.keyUse, PROBES_KEPT_MS, () => ({ readAt: 0, days: {} })),
     claims: collection(PARTITIONS.claim, schemas.claim, DAY, () => ({ leaseUntil: 0, done: false })),
     probes: (target) => collection(`${PARTITIONS.probe}#${target}`, schemas.probeRecord, PROBES_KEPT_MS, none),
     clients: (target) => collection(`${PARTITIONS.client}#${target}`, schemas.clients, HOUR, noClients),
