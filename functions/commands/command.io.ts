@@ -53,10 +53,7 @@ async function recentRefusals({ store }: Context, target: Target): Promise<Suppo
 }
 
 export async function answerUsage(context: Context, targets: Target[], wanted?: number): Promise<Message> {
-  const quotas = await readQuotas(
-    context,
-    (await readTargets(context, targets)).map(({ target }) => target),
-  );
+  const quotas = await readQuotas(context, await readTargets(context, targets));
   return usageMessage({
     quotas,
     wanted,

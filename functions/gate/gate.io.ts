@@ -26,7 +26,9 @@ export async function readGate(reader: Reader, configured: Target): Promise<Gate
   );
   const witnesses = await readTargets(reader, fleet.known(unique(seenOn).filter((id) => id !== target.id)));
   const isRefilled = state.refilledDay === providerOf(target).quotaDay(reader.now()).from;
-  const traffic = isRefilled || incidents.length > 0 ? await store.traffic.read(target.id) : emptyTraffic();
-  const google = (await readGoogleCounts(reader, isRefilled || incidents.length > 0 ? [target] : [])).get(target.id);
-  return gateOf({ target, state, incidents, witnesses, traffic, google, now: reader.now() });
+  const [traffic, google] =
+    isRefilled || incidents.length > 0
+      ? await Promise.all([store.traffic.read(target.id), readGoogleCounts(reader, [target])])
+      : [emptyTraffic()];
+  return gateOf({ target, state, incidents, witnesses, traffic, google: google?.get(target.id), now: reader.now() });
 }

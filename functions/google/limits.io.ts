@@ -25,7 +25,7 @@ function limitsIn(info: unknown): ListedLimit[] {
   }));
 }
 
-async function readQuotas(cloud: CloudReader): Promise<Listing> {
+async function readCloudQuotas(cloud: CloudReader): Promise<Listing> {
   const url = new URL(
     `https://${QUOTAS}/v1/projects/${cloud.project}/locations/global/services/${GEMINI}/quotaInfos?pageSize=500`,
   );
@@ -53,7 +53,7 @@ async function readGauges(cloud: CloudReader, family: Family, now: number): Prom
 /** Cloud Quotas lists every limit. Without it, Monitoring shows those of the models that have had traffic lately. */
 export async function readLimits(cloud: CloudReader, families: Family[], now: number): Promise<Listing> {
   const [listing, gauges] = await Promise.all([
-    readQuotas(cloud).catch((error): Listing => ({ limits: [], isBilled: false, problem: asProblem(error) })),
+    readCloudQuotas(cloud).catch((error): Listing => ({ limits: [], isBilled: false, problem: asProblem(error) })),
     Promise.all(families.map((family) => readGauges(cloud, family, now).catch(doWithout([])))),
   ]);
   return { ...listing, limits: [...listing.limits, ...gauges.flat()] };

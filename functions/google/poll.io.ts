@@ -17,7 +17,7 @@ import type { GoogleCounts } from './counting.ts';
 import { readKeyUse } from './keys.io.ts';
 import { tellFindings, tellProblem } from './notices.io.ts';
 import { observationsOf } from './observations.ts';
-import { asProblem, MONITORING, mayMend, PATIENCE_MS } from './problem.ts';
+import { asProblem, doWithout, MONITORING, mayMend, PATIENCE_MS } from './problem.ts';
 import { type CloudState, nextReadAt, noCloudState, READ_EVERY_MS, SURVEY_MS } from './project.ts';
 import { readProject } from './read-project.io.ts';
 import type { TargetReading } from './reading.ts';
@@ -128,7 +128,7 @@ async function poll(
   const readsKeys =
     first.provider !== 'vertex' &&
     now - before.keysAt >= (busy.includes(true) || isSpent ? KEYS_WHILE_BUSY_MS : SURVEY_MS);
-  if (readsKeys) await storeKeyUse(context, cloud, first).catch(asProblem);
+  if (readsKeys) await storeKeyUse(context, cloud, first).catch(doWithout(undefined));
   return {
     state: { ...state, keysAt: readsKeys ? now : before.keysAt },
     everyMs: READ_EVERY_MS[busy.includes(true) ? 'busy' : 'calm'],

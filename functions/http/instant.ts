@@ -19,7 +19,7 @@ export function instantAnswer(word: string, text: string, host: Host): Message |
   if (!pasted) return say('Paste the error after the command: `/quota explain 429 RESOURCE_EXHAUSTED …`');
   const read = classifyPasted(pasted, {}, host.now());
   const isVertex = read && !read.quotaId && host.fleet().targets.every(({ provider }) => provider === 'vertex');
-  const verdict = isVertex ? { ...read, ...onVertex(read) } : read;
+  const verdict = isVertex ? onVertex(read) : read;
   if (!verdict && !command) {
     const isName = text.length <= LONGEST_NAME && matchTargets(host.fleet().targets, text).length > 0;
     return isName ? undefined : helpMessage(`${echo(word)} is not a command.`);

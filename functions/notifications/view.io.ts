@@ -40,12 +40,13 @@ export async function viewOf(
   const now = reader.now();
   const audience = audienceOf(fleet, incident, { channel, delivery }, await mutesInForce(store, now), now);
   const hit = fleet.known(latestTargetsOf(incident));
-  const detailed = (await readTargets(reader, hit.length <= MOST_DETAILED ? hit : [])).map(({ target }) => target);
+  const watched = await readTargets(reader, hit.length <= MOST_DETAILED ? hit : []);
+  const detailed = watched.map(({ target }) => target);
   const google = await readGoogleCounts(reader, detailed);
   const paced = detailed.map((target) => withUsualPace(target, google.get(target.id), incident, now));
   const isAboutQuota =
     isFiring(incident) && kindOf(incident.scope) === 'target' && !needsPerson(incident.diagnosis.cause);
-  const quotas = await readQuotas(reader, isAboutQuota ? detailed : []);
+  const quotas = await readQuotas(reader, isAboutQuota ? watched : []);
   const targets = paced.length > 0 ? paced : hit;
   // Another model of the same project is no way round a fault of the whole project.
   const mayFallBack = isFiring(incident) && ['target', 'model'].includes(kindOf(incident.scope));

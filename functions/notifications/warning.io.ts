@@ -93,10 +93,7 @@ function nextSend(
 
 async function plan(context: Context, row: TargetRow, stored: Warning): Promise<NextSend<Warning>> {
   const { target } = row;
-  const [[quota], mutes] = await Promise.all([
-    readQuotas(context, [target]),
-    mutesInForce(context.store, context.now()),
-  ]);
+  const [[quota], mutes] = await Promise.all([readQuotas(context, [row]), mutesInForce(context.store, context.now())]);
   const now = context.now();
   const day = providerOf(target).quotaDay(now);
   const common = { ...(quota as Quota), zone: context.fleet.config.timezone, now };

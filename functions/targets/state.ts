@@ -66,8 +66,6 @@ export function lastSentAt({ ledger, metadataChecks }: TargetState): number {
 }
 
 /** A daily limit, of requests or of tokens, is refusing the target. */
-export function isRefusedForTheDay(state: TargetState | undefined): boolean {
-  return (state?.detector.histories ?? []).some(
-    (history) => isFailing(history) && familyOf(history.diagnosis.cause) === 'daily',
-  );
+export function isRefusedForTheDay({ detector }: TargetState): boolean {
+  return detector.histories.some((history) => isFailing(history) && familyOf(history.diagnosis.cause) === 'daily');
 }

@@ -3,8 +3,7 @@ import { MINUTE } from '../common/time.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
-import type { ResolvedTarget } from '../targets/limits.ts';
-import { isRefusedForTheDay } from '../targets/state.ts';
+import { isRefusedForTheDay, type WatchedTarget } from '../targets/state.ts';
 import type { Counts, UsageSource } from './counts.ts';
 import { seriesOf, usualDay, withDays } from './past-days.ts';
 import type { Quota } from './quota.ts';
@@ -34,20 +33,20 @@ export async function readUsages(reader: Reader, targets: Target[]): Promise<Map
   );
 }
 
-export async function readQuotas(reader: Reader, targets: ResolvedTarget[]): Promise<Quota[]> {
+export async function readQuotas(reader: Reader, watched: WatchedTarget[]): Promise<Quota[]> {
+  const targets = watched.map(({ target }) => target);
   const projects = unique(targets.flatMap(({ project, cloudProject }) => (cloudProject ? project : [])));
-  const [usages, keyUse, states, watched] = await Promise.all([
+  const [usages, keyUse, states] = await Promise.all([
     readUsages(reader, targets),
     reader.store.keyUse.readMany(projects),
     reader.store.cloudProjects.readMany(projects),
-    reader.store.targets.readMany(targets.map(({ id }) => id)),
   ]);
-  return targets.map((target) => ({
+  return watched.map(({ target, state }) => ({
     target,
     usage: usages.get(target.id) ?? null,
     keyUse: (target.cloudProject && keyUse.get(target.project)) || null,
     problem: (target.cloudProject && states.get(target.project)?.problem) || null,
-    isRefused: isRefusedForTheDay(watched.get(target.id)),
+    isRefused: isRefusedForTheDay(state),
   }));
 }
 

@@ -40,7 +40,7 @@ export function isOpen(level: Level | null): level is 'share' | 'forecast' {
   return level === 'share' || level === 'forecast';
 }
 
-export function isRunningOut({ forecast, day, used, limit, asOf }: Usage, now: number): boolean {
+function isRunningOut({ forecast, day, used, limit, asOf }: Usage, now: number): boolean {
   if (!forecast?.runsOutAt || limit === null || forecast.runsOutAt > day.until - MARGIN_MS) return false;
   // A short batch would end by itself, so the warning waits for as long as it can and still be of use.
   if (forecast.surge && asOf - forecast.surge.since < YOUNG_SURGE_MS) return forecast.runsOutAt - now <= LAST_USEFUL_MS;

@@ -52,10 +52,7 @@ async function readStored(
   ]);
   return reading(fleet, options, async (reader) => {
     const watched = await readTargets(reader, targets);
-    const quotas = await readQuotas(
-      reader,
-      watched.map(({ target }) => target),
-    );
+    const quotas = await readQuotas(reader, watched);
     return quotas.map((quota, index) => ({ ...quota, servedAs: watched[index]?.state.servedAs }));
   });
 }

@@ -17,8 +17,7 @@ export function cloudStory({ limits = TIER_1, model = {}, project = {}, ...rest 
 export const steady = (perMinute, more) => ({ from: LONG_AGO, until: '999:00', perMinute, ...more });
 
 export async function quotaOf({ runtime }, id = ID) {
-  const [{ target }] = await readTargets(runtime, runtime.fleet.known([id]));
-  return (await readQuotas(runtime, [target]))[0];
+  return (await readQuotas(runtime, await readTargets(runtime, runtime.fleet.known([id]))))[0];
 }
 
 /** What the stand-in really served between the start of a quota day and `asOf`. */

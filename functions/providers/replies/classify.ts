@@ -118,7 +118,7 @@ function findCause(
 }
 
 /** Vertex AI has no daily quota for a bare 429 to be, and its fixed quotas name themselves. */
-export function onVertex(verdict: Verdict): Verdict {
+export function onVertex<V extends Verdict>(verdict: V): V {
   const isBare =
     verdict.cause === 'unknown_429' && verdict.quotaId === null && !/Quota exceeded for/i.test(verdict.message);
   const cause = isBare ? 'shared_capacity' : verdict.cause === 'unknown_429' ? 'short_term' : verdict.cause;
@@ -128,10 +128,9 @@ export function onVertex(verdict: Verdict): Verdict {
 /** At another address than Google's, an error that is not in Google's words is the gateway's own. */
 function fromGateway(verdict: Verdict, { url, body, status }: Reply): Verdict {
   const { cause, quotaId, gateway } = verdict;
+  if (!url || isGoogles(url) || quotaId || cause === 'ok' || cause === 'shared_capacity') return verdict;
   const flat = flatten(body);
-  const isOwn =
-    url && !isGoogles(url) && /[a-z]/i.test(body) && !quotaId && !holdsGooglesError(flat) && !isPassedOn(flat);
-  if (!isOwn || cause === 'ok' || cause === 'shared_capacity') return verdict;
+  if (!/[a-z]/i.test(body) || holdsGooglesError(flat) || isPassedOn(flat)) return verdict;
   const spoken = { ...verdict, gateway: { name: gateway?.name ?? UNNAMED_GATEWAY, spoke: true } };
   if (cause === 'gateway_limit' || (status !== 402 && status !== 429)) return spoken;
   const reason = status === 402 || needsPerson(cause) ? 'gateway_budget' : 'gateway_rate';
