@@ -1,5 +1,6 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { sandboxKey } from '../../infra/sandbox/gemini.ts';
 import { GOOGLE_TOKEN } from '../../infra/sandbox/google-cloud.ts';
 import { at, FLASH, PAID, Story, shop, words } from '../support/story.ts';
 import { clientOf } from '../support/workers.ts';
@@ -136,4 +137,16 @@ describe('a gateway', () => {
     const story = await answering(gated(), 429, body, ['10:30', '15:00']).until('14:50');
     expect(story.all('alert').map(({ cause }) => cause)).toEqual(['gateway_limit']);
   });
+});
+
+it('a key of express mode is sent with no project in the path, and a pasted bare 429 is then a busy pool', async () => {
+  const story = new Story({ projects: { shop: { vertex: { location: 'global' }, models: { [FLASH]: {} } } } });
+  const [{ gemini }, sent] = [story, []];
+  story.gemini = (url, request) => sent.push([url, request.headers['x-goog-api-key']]) && gemini(url, request);
+  await story.until('10:10');
+  expect(sent.at(-1)).toEqual([
+    `https://aiplatform.googleapis.com/v1/publishers/google/models/${FLASH}:generateContent`,
+    sandboxKey('shop'),
+  ]);
+  expect(await story.say('explain 429 Resource has been exhausted (e.g. check quota).')).toContain('shared capacity');
 });
