@@ -2,8 +2,8 @@ import { MINUTE } from '../common/time.ts';
 import { type Cause, familyOf } from './causes.ts';
 import { type Diagnosis, diagnose } from './diagnosis.ts';
 import type { Refusal } from './observation.ts';
-import { shareCredential } from './observation.ts';
-import { duringFault, type Trial } from './pattern.ts';
+import { isFromMonitor, shareCredential } from './observation.ts';
+import { duringFault, steadiedShare, type Trial } from './pattern.ts';
 
 /** What the requests of one credential to one target have shown of one family of causes. */
 export interface FailureHistory {
@@ -86,8 +86,12 @@ export function passRate({ trials }: FailureHistory): number {
 }
 
 /** The share of the time from its first failure to `until` that was lost. */
-export function lostShare({ failures }: FailureHistory, until = failures.until): number {
-  const share = (failures.lostMs + until - failures.until) / (until - failures.from);
+export function lostShare({ failures, trials, diagnosis }: FailureHistory, until = failures.until): number {
+  const spanMs = failures.until - failures.from;
+  const own = duringFault(trials.filter(([minute]) => minute >= Math.floor(failures.from / MINUTE)));
+  const isSampled = isFromMonitor(diagnosis.reply) && own.filter(([, share]) => share > 0).length >= failures.count;
+  const lostMs = isSampled && spanMs > 0 ? spanMs * steadiedShare(own, failures.lostMs / spanMs) : failures.lostMs;
+  const share = (lostMs + until - failures.until) / (until - failures.from);
   return share < 1 ? Number(Math.max(0, share).toFixed(3)) : 1;
 }
 

@@ -1,4 +1,4 @@
-import { sum } from '../common/numbers.ts';
+import { mean, sum } from '../common/numbers.ts';
 
 /** A trial's clock minute, counted from 1970, and the share of its requests that failed. A pass has 0. */
 export type Trial = [minute: number, failedShare: number];
@@ -15,6 +15,7 @@ const FEWEST_CYCLES = 3;
 const SHORTEST_TOTAL_MINUTES = 20;
 /** The chance that random failures are taken for a period, or for a fault that has turned total. */
 const BY_CHANCE = 0.0002;
+const DEVIATIONS_BY_CHANCE = 3.5;
 
 /** Passes after the last failure may be the recovery, so they say nothing of the fault. */
 export function duringFault(trials: Trial[]): Trial[] {
@@ -60,14 +61,29 @@ function cycleOf(trials: Trial[]): { period: number; share: number } | undefined
   return cycle && !another && cycle.period ** 2 / ways < BY_CHANCE ? cycle : undefined;
 }
 
-/** Of one target's trials, or of several that share a fault. `null` if nearly all requests failed. */
-export function patternOf(targets: Trial[][]): Pattern | null {
-  const trials = targets.flatMap((own) => turnedTotal(own) ?? duringFault(own));
+/** Probes are denser after a pass, which skews a plain count where refusals keep to a cycle. */
+function measure(trials: Trial[]): Pattern {
   const failed = trials.filter(([, share]) => share > 0);
   const cycle = failed.length < trials.length ? cycleOf(trials) : undefined;
-  // Probes are denser after a pass, which skews a plain count where refusals keep to a cycle.
-  const share = ((cycle?.share ?? failed.length / trials.length) * sum(failed.map(([, part]) => part))) / failed.length;
-  return share < 0.95
-    ? { share: Math.max(1, Math.round(10 * share)) / 10, periodMinutes: cycle?.period ?? null }
-    : null;
+  const share = (cycle?.share ?? failed.length / trials.length) * mean(failed.map(([, part]) => part));
+  return { share, periodMinutes: cycle?.period ?? null };
+}
+
+/** Of one target's trials, or of several that share a fault. `null` if nearly all requests failed. */
+export function patternOf(targets: Trial[][]): Pattern | null {
+  const { share, periodMinutes } = measure(targets.flatMap((own) => turnedTotal(own) ?? duringFault(own)));
+  return share < 0.95 ? { share: Math.max(1, Math.round(10 * share)) / 10, periodMinutes } : null;
+}
+
+/**
+ * `byTime` lets each probe stand for the gap before it, so a few long gaps decide it. Counting every trial alike is
+ * steadier, and is taken unless the two differ by more than chance, as they do when a fault has changed its strength.
+ */
+export function steadiedShare(trials: Trial[], byTime: number): number {
+  const gaps = trials.slice(1).map(([minute], index) => minute - (trials[index]?.[0] ?? minute));
+  const { share, periodMinutes } = measure(trials);
+  // The first trial is there because it failed, so it says nothing of the share.
+  const counted = periodMinutes ? share : (share * trials.length - 1) / gaps.length;
+  const deviation = (Math.sqrt(counted * (1 - counted)) * Math.hypot(...gaps)) / sum(gaps);
+  return Math.abs(counted - byTime) <= DEVIATIONS_BY_CHANCE * deviation ? counted : byTime;
 }
