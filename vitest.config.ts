@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    exclude: ['test/programs/**'],
     testTimeout: 90_000,
     hookTimeout: 60_000,
     maxWorkers: '100%',

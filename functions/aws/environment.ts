@@ -5,6 +5,8 @@ export interface Environment {
   PROBE_QUEUE_URL: string;
   WORK_QUEUE_URL: string;
   PAGE_TOPIC_ARN: string;
+  /** The public function's address, for the one that writes links. */
+  FUNCTION_URL?: string;
   /** Set only to reach a stand-in. */
   SLACK_API_URL?: string;
   GOOGLE_API_URL?: string;

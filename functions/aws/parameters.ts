@@ -1,12 +1,16 @@
 /** Secrets are filed by who may read them, so that a function can be granted one folder. */
-export type Folder = 'gemini' | 'slack' | 'inbound';
+export const FOLDERS = ['gemini', 'slack', 'inbound', 'outbound'] as const;
+export type Folder = (typeof FOLDERS)[number];
 
 /** In SSM it holds the file's content, and not its path. */
 export const GOOGLE_CREDENTIALS = 'GOOGLE_APPLICATION_CREDENTIALS';
 
+export const OUTBOUND_SECRETS = ['PAGERDUTY_ROUTING_KEY', 'PAGERDUTY_API_URL', 'WEBHOOK_URL', 'WEBHOOK_SECRET'];
+
 export function folderOf(variable: string): Folder {
   if (variable === 'SLACK_BOT_TOKEN') return 'slack';
-  return variable === 'SLACK_SIGNING_SECRET' || variable.startsWith('QUOTA_CANARY_TOKEN_') ? 'inbound' : 'gemini';
+  if (OUTBOUND_SECRETS.includes(variable)) return 'outbound';
+  return /^(?:SLACK_SIGNING_SECRET$|QUOTA_CANARY_(?:READ_TOKEN$|TOKEN_))/.test(variable) ? 'inbound' : 'gemini';
 }
 
 export function folderPath(stackName: string, folder: Folder): string {

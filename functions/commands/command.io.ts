@@ -1,16 +1,19 @@
 import { DAY } from '../common/time.ts';
+import { signedLink } from '../dashboard/access.io.ts';
+import { KEY_LASTS_MS } from '../dashboard/access.ts';
+import { pathFor } from '../dashboard/paths.ts';
 import { readOutages } from '../incidents/past.io.ts';
 import type { Asker, CommandName, JobOf } from '../jobs/job.ts';
 import type { Context } from '../jobs/runtime.ts';
 import { providerOf } from '../providers/provider.ts';
 import { curlFor } from '../providers/request.ts';
-import { reportMessage } from '../report/formats/slack.ts';
-import { readReport, readWeekChoice } from '../report/report.io.ts';
+import { linkedReport, readReport, readWeekChoice } from '../report/report.io.ts';
 import { type Message, say } from '../slack/blocks.ts';
+import { duration, link } from '../slack/text.ts';
 import type { Target } from '../targets/fleet.ts';
 import { isOneThing, matchTargets, suggestTargets, withCount } from '../targets/names.ts';
 import { readTargets } from '../targets/row.io.ts';
-import { readStatusView, readTargetStatus } from '../targets/status.io.ts';
+import { readOverview, readTargetStatus } from '../targets/status.io.ts';
 import { readGoogleCounts, readQuotas } from '../usage/usage.io.ts';
 import { withUsualPace } from '../usage/usual-pace.ts';
 import { answering } from './answer.io.ts';
@@ -66,7 +69,7 @@ export async function answerUsage(context: Context, targets: Target[], wanted?: 
 const HANDLERS: Record<CommandName, Handler> = {
   status: (context, text) =>
     naming(context, text, Number.POSITIVE_INFINITY, async (_, all) =>
-      statusMessage(await readStatusView(context, all, MOST_STATUS_LINES)),
+      statusMessage(await readOverview(context, all), MOST_STATUS_LINES),
     ),
 
   check: (context, text, asker) =>
@@ -119,13 +122,22 @@ const HANDLERS: Record<CommandName, Handler> = {
       });
     }),
 
+  dashboard: (context, text) =>
+    naming(context, text, Number.POSITIVE_INFINITY, async (_, all) => {
+      const page = context.fleet.config.publicUrl + pathFor(text ? all.map(({ id }) => id) : [], text);
+      return say(
+        link(await signedLink(context, page), 'Open the dashboard'),
+        `This link works for ${duration(KEY_LASTS_MS.link)}, and signs a browser in for ${duration(KEY_LASTS_MS.session)}. Anyone who has it can read the dashboard.`,
+      );
+    }),
+
   mute: (context, text, asker) => mute(context, text, asker.user),
   unmute,
 
   report: async (context, text) => {
     const week = readWeekChoice(text);
     return week
-      ? reportMessage(await readReport(context, week))
+      ? linkedReport(context.fleet.config, await readReport(context, week))
       : say('Say `/quota report last week` or `/quota report this week`.');
   },
 };

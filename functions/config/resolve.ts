@@ -38,6 +38,7 @@ function toTarget(file: ConfigFile, name: string, project: ProjectEntry, model: 
     notify: project.notify ?? 'channel',
     channel: project.channel ?? project.slack?.channel ?? file.slack?.channel ?? NO_CHANNEL,
     mention: project.mention ?? project.slack?.mention ?? file.slack?.mention ?? null,
+    runbook: project.runbook ?? null,
     rpd: entry.rpd ?? 'unknown',
     rpm: entry.rpm ?? null,
     tpm: entry.tpm ?? null,
@@ -114,7 +115,8 @@ export function resolveConfig(file: ConfigFile): Config {
     federation: file.google
       ? { identityProvider: file.google.identityProvider, serviceAccount: file.google.serviceAccount ?? null }
       : null,
-    heartbeatUrl: file.heartbeatUrl ?? null,
+    publicUrl: file.publicUrl ?? null,
+    heartbeat: file.heartbeatUrl ?? null,
     alarmEmail: file.alarmEmail ?? null,
     stackName: file.stackName ?? 'quota-canary',
   };

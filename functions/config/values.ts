@@ -1,6 +1,7 @@
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
 import { redact } from '../common/redact.ts';
+import type { Config } from '../targets/fleet.ts';
 import { readCount, readDailyLimit } from './count.ts';
 
 // Every scalar arrives as the text that was typed, so `10.000` is never silently read as ten.
@@ -122,7 +123,28 @@ function readUrl(text: string): URL | undefined {
   return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url : undefined;
 }
 
-export const webAddress = typed('an http or https address with no password in it', (text) => readUrl(text)?.href);
+const LONGEST_LINK = 600;
+
+export const webAddress = typed(
+  `an http or https address of up to ${LONGEST_LINK} characters, with no password in it`,
+  (text) => {
+    const href = readUrl(text)?.href;
+    return href && href.length <= LONGEST_LINK ? href : undefined;
+  },
+);
+
+export const origin = typed('an address with no path, such as https://quota.example.com', (text) => {
+  const url = readUrl(text);
+  return url && url.href === `${url.origin}/` ? url.origin : undefined;
+});
+
+export const heartbeat = typed(
+  'an http or https address with no password in it, or a variable that holds one, as in $HEARTBEAT_URL',
+  (text): Config['heartbeat'] | undefined => {
+    const [name, url] = [/^\$\{?([A-Za-z_]\w{0,127})\}?$/.exec(text)?.[1], readUrl(text)?.href];
+    return name ? { variable: name } : url ? { url } : undefined;
+  },
+);
 
 export const baseUrl = typed(
   'an address such as https://generativelanguage.googleapis.com, with no key or query in it',

@@ -6,12 +6,11 @@ import type { Target } from '../targets/fleet.ts';
 import type { GoogleLimits } from '../targets/limits.ts';
 import {
   addTo,
+  addToMinute,
   type Counts,
   dayIn,
   hourOf,
-  MINUTES_KEPT,
   minutesAsOf,
-  minutesBack,
   noCounts,
   type UsageDay,
 } from '../usage/counts.ts';
@@ -88,9 +87,7 @@ export function recount(
   },
 ): { counts: GoogleCounts; counted: CountedStep[] } {
   const { quotaDay } = providerOf(target);
-  const counts: GoogleCounts = { ...before, days: structuredClone(before.days), asOf };
-  const reread = (window.from - asOf) / MINUTE + MINUTES_KEPT;
-  counts.minutes = minutesAsOf(before, asOf).map((count, index) => (index < reread ? count : 0));
+  const counts = { ...before, ...minutesAsOf(before, asOf, window.from), days: structuredClone(before.days), asOf };
   for (const day of counts.days) forgetFrom(day, window.from);
   // A day that has been filed is settled, and a window may hold only the end of it.
   const isOpen = ({ from, until }: Period): boolean =>
@@ -118,8 +115,7 @@ export function recount(
       if (minutes === 1) {
         day.peakRpm = Math.max(day.peakRpm ?? 0, served + otherTiers);
         day.peakTpm = Math.max(day.peakTpm ?? 0, tokens);
-        const back = minutesBack(counts, at);
-        if (back >= 0 && back < MINUTES_KEPT) addTo(counts.minutes, MINUTES_KEPT - 1 - back, served + otherTiers);
+        addToMinute(counts, at, served + otherTiers, tokens);
       }
       return { at, requests, otherTiers, exceeded, tokens: step.tokens, served, refused, usedToday: used + served };
     });

@@ -6,6 +6,7 @@ export const host: Host = {
   store: async () => (await import('./table.ts')).store,
   secret: (name) => secrets.get(name),
   slackApiUrl: environment.SLACK_API_URL,
+  assets: new URL('dashboard/', import.meta.url),
   queue,
   now,
   log,

@@ -13,7 +13,7 @@ import { iso } from '../common/time.ts';
 import { laneOf, type Queue, type Queued } from '../jobs/job.ts';
 import type { LogEvent } from '../jobs/runtime.ts';
 import { batchesOf } from '../probing/batches.ts';
-import { Fleet } from '../targets/fleet.ts';
+import { Fleet, servedAt } from '../targets/fleet.ts';
 
 // What every function has, built once for each Lambda environment.
 
@@ -61,7 +61,9 @@ export const queue: Queue = {
 let loaded: Fleet | undefined;
 
 export function fleet(): Fleet {
-  loaded ??= new Fleet(JSON.parse(readFileSync(new URL(CONFIG_FILE, import.meta.url), 'utf8')));
+  loaded ??= new Fleet(
+    servedAt(JSON.parse(readFileSync(new URL(CONFIG_FILE, import.meta.url), 'utf8')), environment.FUNCTION_URL),
+  );
   return loaded;
 }
 

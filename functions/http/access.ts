@@ -1,16 +1,20 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { clip, redact } from '../common/redact.ts';
+import { isSameSecret } from '../common/secret.ts';
 import { servedName, type Target, tokenName } from '../targets/fleet.ts';
 import type { Host } from './host.ts';
-import { isSameSecret } from './signature.ts';
 
 function unauthorised(): HTTPException {
   return new HTTPException(401, { message: 'Send the project’s own token as "Authorization: Bearer TOKEN".' });
 }
 
+export function bearerTokenIn(c: Context): string | undefined {
+  return /^Bearer +(\S+)\s*$/i.exec(c.req.header('authorization') ?? '')?.[1];
+}
+
 export function bearerToken(c: Context): string {
-  const token = /^Bearer +(\S+)\s*$/i.exec(c.req.header('authorization') ?? '')?.[1];
+  const token = bearerTokenIn(c);
   if (!token) throw unauthorised();
   return token;
 }

@@ -3,7 +3,9 @@ import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { Hono } from 'hono/tiny';
 import { getPath } from 'hono/utils/url';
+import { DashboardReads } from '../dashboard/reads.io.ts';
 import { GatePolls } from '../gate/polls.io.ts';
+import { dashboardRoutes } from './dashboard.ts';
 import { gateRoute } from './gate.ts';
 import { healthRoute } from './health.ts';
 import type { Host } from './host.ts';
@@ -11,6 +13,7 @@ import { observationsRoute } from './observations.ts';
 import { RateLimit } from './rate-limit.ts';
 import { failure, MOST_BODY_BYTES, type RouteResult, TOO_LARGE } from './result.ts';
 import { slackRoute } from './slack.ts';
+import { statusRoutes } from './status.ts';
 
 function send(c: Context, { status, json }: RouteResult): Response {
   return json ? c.json(json, status) : c.body(null, status);
@@ -32,6 +35,9 @@ export function createApp(host: Host): Hono {
   app.get('/healthz', (c) => healthRoute(host, c));
   app.post('/v1/observations', (c) => observationsRoute(host, limits.reports, c));
   app.get('/v1/gate/:project/:model{.+}', (c) => gateRoute(host, polls, limits.polls, c));
+  const reads = new DashboardReads();
+  app.route('/', statusRoutes(host, reads));
+  app.route('/', dashboardRoutes(host, reads));
   app.notFound((c) => c.json({ error: 'No such route.' }, 404));
   app.onError((error, c) =>
     error instanceof HTTPException

@@ -4,6 +4,7 @@ import { iso } from '../common/time.ts';
 import type { GatePolls } from '../gate/polls.io.ts';
 import { bearerToken, openTarget } from './access.ts';
 import type { Host } from './host.ts';
+import { readerOf } from './host.ts';
 import type { RateLimit } from './rate-limit.ts';
 
 export async function gateRoute(host: Host, polls: GatePolls, limit: RateLimit, c: Context): Promise<Response> {
@@ -12,6 +13,6 @@ export async function gateRoute(host: Host, polls: GatePolls, limit: RateLimit, 
   const client = c.req.query('client') ?? '';
   if (!/^[!-~]{0,100}$/.test(client))
     throw new HTTPException(400, { message: '"client" must be up to 100 ASCII characters, with no spaces.' });
-  const gate = await polls.poll({ fleet: host.fleet(), store: await host.store(), now: host.now }, target, client);
+  const gate = await polls.poll(await readerOf(host), target, client);
   return c.json({ ...gate, retryAt: iso(gate.retryAt) }, 200, { 'cache-control': 'no-store' });
 }

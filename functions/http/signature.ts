@@ -1,16 +1,10 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { MINUTE, SECOND } from '../common/time.ts';
 
 const LARGEST_SKEW_MS = 5 * MINUTE;
 
 export function sign(secret: string, timestamp: string, body: Uint8Array | string): string {
   return `v0=${createHmac('sha256', secret).update(`v0:${timestamp}:`).update(body).digest('hex')}`;
-}
-
-/** Takes the same time wherever two strings differ, and whatever their lengths. */
-export function isSameSecret(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(given), digest(expected));
 }
 
 export function isTimely(timestamp: string, now: number): boolean {

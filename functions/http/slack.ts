@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import { dig, parseJson } from '../common/json.ts';
 import { clip, redact } from '../common/redact.ts';
+import { isSameSecret } from '../common/secret.ts';
 import { messageOf } from '../common/usage-error.ts';
 import { type Asker, COMMANDS, type Job } from '../jobs/job.ts';
 import { ACTIONS, type Message, say } from '../slack/blocks.ts';
 import { isResponseUrl } from '../slack/respond.io.ts';
 import type { Host } from './host.ts';
 import { failure, MOST_BODY_BYTES, type RouteResult, TOO_LARGE } from './result.ts';
-import { isSameSecret, isTimely, sign } from './signature.ts';
+import { isTimely, sign } from './signature.ts';
 
 export interface SlackRequest {
   /** With names in lower case. */

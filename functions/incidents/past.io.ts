@@ -3,7 +3,7 @@ import { iso } from '../common/time.ts';
 import { isFromMonitor } from '../detection/observation.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { readIncidents } from '../store/store.ts';
-import type { Fleet } from '../targets/fleet.ts';
+import type { Fleet, Scope } from '../targets/fleet.ts';
 import { type Incident, type Outage, targetsOf } from './incident.ts';
 
 export type PastOutage = Outage & { incident: Incident };
@@ -34,14 +34,18 @@ function merged(outages: Outage[]): Outage[] {
   return result;
 }
 
-/** For each target, its outages in the incidents that are open, or ended at or after `from`. */
+/** For each target, its outages in the incidents that are open, or ended at or after `from`: of some scopes, or of all. */
 export async function readOutages(
   { fleet, store }: Pick<Reader, 'fleet' | 'store'>,
   from: number,
+  scopes?: Scope[],
 ): Promise<Map<string, PastOutage[]>> {
   // An incident is filed before it leaves its scope's row, so this order cannot miss it.
-  const live = await readIncidents(store);
-  const filed = [...(await store.incidents.all({ from: iso(from) })).values()].filter((incident) => incident !== null);
+  const live = await readIncidents(store, scopes);
+  const isWanted = (key: string): boolean => !scopes || scopes.some((scope) => key.includes(` ${scope} `));
+  const filed = [...(await store.incidents.all({ from: iso(from) }, isWanted)).values()].filter(
+    (incident) => incident !== null,
+  );
   const incidents = [...new Map([...filed, ...live].map((incident) => [incident.id, incident])).values()]
     .filter(({ endedAt }) => endedAt === null || endedAt >= from)
     .toSorted((a, b) => a.openedAt - b.openedAt);

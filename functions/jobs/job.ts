@@ -20,6 +20,7 @@ export const COMMANDS = [
   'mute',
   'unmute',
   'report',
+  'dashboard',
 ] as const;
 export type CommandName = (typeof COMMANDS)[number];
 

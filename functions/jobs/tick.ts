@@ -1,3 +1,4 @@
+import { redact } from '../common/redact.ts';
 import { HOUR, MINUTE, type Period, SECOND, WEEK } from '../common/time.ts';
 import { messageOf } from '../common/usage-error.ts';
 import { PARTITIONS } from '../store/layout.ts';
@@ -9,7 +10,7 @@ import { STALE_TICK_MS } from '../targets/status.ts';
 import type { Job, Queued } from './job.ts';
 import type { Runtime } from './runtime.ts';
 
-type Ticker = Pick<Runtime, 'fleet' | 'store' | 'queue' | 'fetch' | 'now' | 'log'>;
+type Ticker = Pick<Runtime, 'fleet' | 'store' | 'queue' | 'fetch' | 'secret' | 'now' | 'log'>;
 
 /** Two ticks can be almost two minutes apart. */
 const LOOK_AHEAD_MS = 2 * MINUTE;
@@ -52,17 +53,19 @@ function gapsAfter(last: TickRecord, now: number): Period[] {
   return [...last.gaps, ...stopped].filter(({ until }) => now - until < GAPS_KEPT_MS).slice(-MOST_GAPS);
 }
 
-async function heartbeat({ fleet, fetch, log }: Ticker): Promise<void> {
-  const url = fleet.config.heartbeatUrl;
-  if (!url) return;
-  // The address is often the only secret of a heartbeat service, so it is never logged.
-  const fail = (error: string): void => log({ event: 'failure', what: 'heartbeat', error: error.replaceAll(url, '') });
+async function heartbeat({ fleet, fetch, secret, log }: Ticker): Promise<void> {
+  const setting = fleet.config.heartbeat;
+  if (!setting) return;
+  let url: string | undefined;
   try {
+    url = 'url' in setting ? setting.url : (await secret(setting.variable))?.trim();
+    if (!url) throw new Error('The variable that heartbeatUrl names is not set.');
     const response = await fetch(url, { signal: AbortSignal.timeout(3 * SECOND) });
     await response.body?.cancel();
-    if (!response.ok) fail(`HTTP ${response.status}`);
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
   } catch (error) {
-    fail(messageOf(error));
+    // The address is often the only secret of a heartbeat service, so it is never logged.
+    log({ event: 'failure', what: 'heartbeat', error: redact(messageOf(error), [url]) });
   }
 }
 

@@ -8,15 +8,30 @@ import { filingKey, type Store } from '../store/store.ts';
 import { destinationsOf } from './audience.ts';
 import { entryId, newEntry, type OutboxEntry, PAGER, withIncident } from './outbox.ts';
 
-const PARALLEL_WRITES = 20;
+const PARALLEL_CALLS = 20;
 /** Each send reads the incident's row, so those of a very wide incident are spread out. */
 const SENDS_A_SECOND = 50;
 
-export async function entriesOf(store: Store, incident: Incident): Promise<Item<OutboxEntry>[]> {
+async function entriesBetween(store: Store, firstId: string, lastId: string): Promise<Item<OutboxEntry>[]> {
   const entries = [];
-  const range = { from: entryId(incident.id, ''), until: entryId(incident.id, '\u{10ffff}') };
+  const range = { from: entryId(firstId, ''), until: entryId(lastId, '\u{10ffff}') };
   for await (const item of store.outbox.items(range)) entries.push(item);
   return entries;
+}
+
+export function entriesOf(store: Store, { id }: Incident): Promise<Item<OutboxEntry>[]> {
+  return entriesBetween(store, id, id);
+}
+
+/** Past this many, one pass over the outbox is quicker than a query for each. */
+const MOST_QUERIED_SINGLY = 200;
+
+/** The entries of other incidents may be among them. */
+export async function entriesOfAll(store: Store, incidents: Incident[]): Promise<Item<OutboxEntry>[]> {
+  if (incidents.length <= MOST_QUERIED_SINGLY)
+    return (await pLimit(PARALLEL_CALLS).map(incidents, (incident) => entriesOf(store, incident))).flat();
+  const ids = incidents.map(({ id }) => id).sort();
+  return entriesBetween(store, ids[0] ?? '', ids.at(-1) ?? '');
 }
 
 /** Changes an entry and has its sender look at it, unless `change` gives nothing. Says whether it did. */
@@ -41,7 +56,7 @@ export async function fillOutbox(context: Context, incident: Incident, isFiled: 
   const known = new Map((await entriesOf(store, incident)).map((item) => [item.value.destination, item]));
   const wanted = destinationsOf(fleet, incident).filter((destination) => destination !== PAGER || context.page);
   const filedAs = isFiled ? filingKey(incident) : null;
-  await pLimit(PARALLEL_WRITES).map(unique([...wanted, ...known.keys()]), async (destination, index) => {
+  await pLimit(PARALLEL_CALLS).map(unique([...wanted, ...known.keys()]), async (destination, index) => {
     const item = known.get(destination) ?? (await store.outbox.open(entryId(incident.id, destination)));
     const withNews = (stored: OutboxEntry): OutboxEntry | undefined => {
       const entry = item.exists ? stored : newEntry(incident, destination);

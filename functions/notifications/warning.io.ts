@@ -3,6 +3,7 @@ import { familyOf } from '../detection/causes.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
 import { providerOf } from '../providers/provider.ts';
+import { followedBy } from '../slack/blocks.ts';
 import { mutesInForce } from '../store/store.ts';
 import { kindOf, nameOf } from '../targets/fleet.ts';
 import { TargetRow } from '../targets/row.io.ts';
@@ -14,6 +15,7 @@ import { runsOutAt, type Usage } from '../usage/usage.ts';
 import { isOpen, type Level, nextLevel, noWarning, type Warning } from '../usage/warning.ts';
 import { muteOf } from './audience.ts';
 import { deliver, type NextSend, type SendResult } from './deliver.io.ts';
+import { linkBlocks, linksFor } from './messages/links.ts';
 import type { IncidentView } from './messages/subject.ts';
 import { type WarningView, warningMessage, warningReply } from './messages/warning.ts';
 import { digestOf, type Posted } from './outbox.ts';
@@ -57,7 +59,7 @@ function nextSend(
   const changed = level === warning.level ? {} : { level, changedAt: now };
   const logRaised = (): void =>
     context.log({ event: 'warning', channel: target.channel, targets: [target.id], runsOutAt: runsOutAt(usage) });
-  const message = warningMessage(view);
+  const message = followedBy(warningMessage(view), linkBlocks(linksFor(context.fleet.config, [target])));
   const digest = digestOf(message);
   if (!posted) {
     if (isMuted || !isOpen(level)) return undefined;

@@ -1,10 +1,15 @@
 import { weekOf } from '../common/calendar.ts';
 import { groupBy } from '../common/lists.ts';
-import { iso, type Period } from '../common/time.ts';
+import { DAY, iso, type Period } from '../common/time.ts';
+import { reportPath } from '../dashboard/paths.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp, isDue, type Reader } from '../jobs/runtime.ts';
+import { linkBlocks } from '../notifications/messages/links.ts';
 import { announce } from '../notifications/post.io.ts';
+import type { Message } from '../slack/blocks.ts';
+import { followedBy } from '../slack/blocks.ts';
 import { ONLY } from '../store/store.ts';
+import type { Config } from '../targets/fleet.ts';
 import { NO_CHANNEL } from '../targets/fleet.ts';
 import { reportJson } from './formats/json.ts';
 import { reportMessage } from './formats/slack.ts';
@@ -15,11 +20,29 @@ import { dueWeeks, weekBefore } from './schedule.ts';
 /** The log and `simulate` carry a report only while it fits in an item beside its message. */
 const MOST_LOGGED_BYTES = 300_000;
 
-export async function readReport(reader: Reader, which: 'last' | 'this'): Promise<WeeklyReport> {
+export async function readReport(reader: Reader, which: 'last' | 'this' | Period): Promise<WeeklyReport> {
   const zone = reader.fleet.config.timezone;
   const thisWeek = weekOf(reader.now(), zone);
-  const week = which === 'this' ? thisWeek : weekBefore(thisWeek, zone);
+  const week = typeof which === 'string' ? { this: thisWeek, last: weekBefore(thisWeek, zone) }[which] : which;
   return buildReport(await readHistories(reader, week), week, zone, reader.now());
+}
+
+/** The weeks that there may be a report on, the latest first. */
+export async function readReportWeeks({ store, fleet, now }: Reader): Promise<Period[]> {
+  const zone = fleet.config.timezone;
+  const weeks = [weekOf(now(), zone)];
+  for await (const { value } of store.tallies.items()) {
+    for (let week = weeks[0] as Period; value && week.from > value.tally.week.from + DAY; weeks.push(week))
+      week = weekBefore(week, zone);
+    break;
+  }
+  return weeks;
+}
+
+/** The report as Slack gets it, with a link to its page. */
+export function linkedReport({ publicUrl }: Config, report: WeeklyReport): Message {
+  const page = { href: publicUrl + reportPath(report.week, report.zone), text: 'The whole report' };
+  return followedBy(reportMessage(report), linkBlocks(publicUrl ? [page] : []));
 }
 
 async function postReports(context: Context, week: Period): Promise<void> {
@@ -36,7 +59,7 @@ async function postReports(context: Context, week: Period): Promise<void> {
       JSON.stringify(json).length <= MOST_LOGGED_BYTES
         ? json
         : { ...json, targets: json.targets.slice(0, 200), recommendations: json.recommendations.slice(0, 10) };
-    await announce(context, `report ${iso(week.from)}`, channel, reportMessage(report), {
+    await announce(context, `report ${iso(week.from)}`, channel, linkedReport(context.fleet.config, report), {
       event: 'report',
       report: logged,
     });

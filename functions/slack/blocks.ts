@@ -82,6 +82,10 @@ export function say(...lines: Part[]): Message {
   return { text: clip(lines.find(Boolean) || '', TEXT_LENGTH), blocks: section(...lines) };
 }
 
+export function followedBy({ text, blocks, plainBlocks }: Message, more: Block[]): Message {
+  return { text, blocks: [...blocks, ...more], ...(plainBlocks && { plainBlocks: [...plainBlocks, ...more] }) };
+}
+
 /** The words of each block that has any, as mrkdwn. */
 export function paragraphsOf(message: Message): string[] {
   return (message.plainBlocks ?? message.blocks).flatMap((block) => {

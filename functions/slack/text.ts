@@ -21,7 +21,7 @@ export function codeBlock(text: string): string {
 }
 
 export function link(url: string, label: string): string {
-  return `<${url}|${label}>`;
+  return `<${inert(url.replace(/[|`*]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`))}|${inert(label)}>`;
 }
 
 export function mention(id: string): string {
@@ -56,6 +56,11 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
 export function percent(share: number, digits = 0): string {
   const rounded = Number((100 * share).toFixed(digits));
   return `${share < 1 && rounded === 100 ? 100 - 10 ** -digits : rounded}%`;
+}
+
+/** To the nearest tenth, for a share that a few probes have measured. */
+export function roughShare(share: number): string {
+  return percent(Math.max(1, Math.round(10 * share)) / 10);
 }
 
 export function duration(ms: number): string {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type * as z from 'zod/mini';
+import { clamp } from '../common/numbers.ts';
 import { FORMAT } from './layout.ts';
 import { DamagedRowError, readRow } from './read-row.ts';
 import { isFromTheFuture, rewind } from './rewind.ts';
@@ -25,6 +26,8 @@ interface Home<T> {
 export const MOST_CONFLICTS = 100;
 /** Up to this many, reading each costs less than reading their whole range. */
 const MOST_READ_SINGLY = 25;
+const FEW = 3;
+const ROWS_IN_A_READ_UNIT = 4;
 
 /** One row, as last read or written through this handle. */
 export class Item<T> {
@@ -133,9 +136,9 @@ export class Collection<T> {
     return (await this.open(id)).value;
   }
 
-  /** Rows that do not exist may be left out, and others may be included. */
-  async readMany(ids: string[]): Promise<Map<string, T>> {
-    if (ids.length <= MOST_READ_SINGLY)
+  /** Some of about `outOf` rows. Those that do not exist may be left out, and others may be included. */
+  async readMany(ids: string[], outOf: number): Promise<Map<string, T>> {
+    if (ids.length <= clamp(outOf / ROWS_IN_A_READ_UNIT, FEW, MOST_READ_SINGLY))
       return new Map(await Promise.all(ids.map(async (id) => [id, await this.read(id)] as const)));
     const sorted = ids.toSorted();
     return this.all({ from: sorted[0], until: sorted.at(-1) });
@@ -146,10 +149,10 @@ export class Collection<T> {
     return new Item(this.#home, { pk: this.#pk, sk: id }, undefined).tryWrite(write);
   }
 
-  async *items(range?: Range): AsyncIterable<Item<T>> {
+  async *items(range?: Range, isWanted?: (id: string) => boolean): AsyncIterable<Item<T>> {
     for await (const row of this.#home.table.query(this.#pk, range)) {
       // DynamoDB deletes expired rows late.
-      if (row.expiresAt <= this.#home.now()) continue;
+      if (row.expiresAt <= this.#home.now() || isWanted?.(row.sk) === false) continue;
       try {
         yield new Item(this.#home, { pk: row.pk, sk: row.sk }, row);
       } catch (error) {
@@ -160,9 +163,9 @@ export class Collection<T> {
     }
   }
 
-  async all(range?: Range): Promise<Map<string, T>> {
+  async all(range?: Range, isWanted?: (id: string) => boolean): Promise<Map<string, T>> {
     const values = new Map<string, T>();
-    for await (const { id, value } of this.items(range)) values.set(id, value);
+    for await (const { id, value } of this.items(range, isWanted)) values.set(id, value);
     return values;
   }
 }

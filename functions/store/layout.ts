@@ -29,6 +29,7 @@ export const PARTITIONS = {
   warning: 'warning',
   cloudProject: 'cloud',
   keyUse: 'keys',
+  dashboard: 'dashboard',
   claim: 'claim',
   probe: 'probe',
   client: 'client',

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { DashboardAccess } from '../dashboard/access.ts';
 import { CAUSES } from '../detection/causes.ts';
 import { type Diagnosis, INFERENCES } from '../detection/diagnosis.ts';
 import type { FailureHistory } from '../detection/history.ts';
@@ -260,3 +261,4 @@ export const clients: Schema<Clients> = z.object({
   current: z.array(number),
   previous: z.array(number),
 });
+export const dashboardAccess: Schema<DashboardAccess> = z.object({ secret: text, servedAt: maybeText });

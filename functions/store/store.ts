@@ -51,6 +51,7 @@ export interface Store {
   /** Both by project. */
   cloudProjects: CollectionOf<'cloudState'>;
   keyUse: CollectionOf<'keyUse'>;
+  dashboard: CollectionOf<'dashboardAccess'>;
   /** Slack requests that are being acted on, or have been. */
   claims: CollectionOf<'claim'>;
   /** By send time. */
@@ -110,6 +111,10 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
     warnings: collection(PARTITIONS.warning, usageSchemas.warning, PROBES_KEPT_MS, () => noWarning()),
     cloudProjects: collection(PARTITIONS.cloudProject, usageSchemas.cloudState, PROBES_KEPT_MS, () => noCloudState()),
     keyUse: collection(PARTITIONS.keyUse, usageSchemas.keyUse, PROBES_KEPT_MS, () => ({ readAt: 0, days: {} })),
+    dashboard: collection(PARTITIONS.dashboard, schemas.dashboardAccess, 100 * HISTORY_KEPT_MS, () => ({
+      secret: '',
+      servedAt: null,
+    })),
     claims: collection(PARTITIONS.claim, schemas.claim, DAY, () => ({ leaseUntil: 0, done: false })),
     probes: (target) => collection(`${PARTITIONS.probe}#${target}`, schemas.probeRecord, PROBES_KEPT_MS, none),
     clients: (target) => collection(`${PARTITIONS.client}#${target}`, schemas.clients, HOUR, noClients),

@@ -37,7 +37,13 @@ const usageDays = z.array(
     services: z.optional(counts),
   }),
 );
-const countsFields = { asOf: number, days: usageDays, minutes: numbers, usual: z.nullable(numbers) };
+const countsFields = {
+  asOf: number,
+  days: usageDays,
+  minutes: numbers,
+  tokenMinutes: z.optional(numbers),
+  usual: z.nullable(numbers),
+};
 
 export const googleCounts: Schema<GoogleCounts> = z.object({ ...countsFields, quotaName: maybeText, countedFor: text });
 export const pastDays: Schema<PastDays> = z.object({ google: usageDays, applications: usageDays });

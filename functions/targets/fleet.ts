@@ -30,6 +30,7 @@ export interface Target {
   notify: Notify;
   channel: string;
   mention: string | null;
+  runbook: string | null;
   rpd: number | 'unlimited' | 'unknown';
   rpm: number | null;
   tpm: number | null;
@@ -63,7 +64,10 @@ export interface Config {
   report: { weekday: number; hour: number };
   /** How the stack signs in to Google Cloud with no key. */
   federation: Federation | null;
-  heartbeatUrl: string | null;
+  /** Where people reach the dashboard. A host fills in its own address where the file gives none. */
+  publicUrl: string | null;
+  /** An address, or the variable that holds a secret one. */
+  heartbeat: { url: string } | { variable: string } | null;
   alarmEmail: string | null;
   /** Names the stack, and its secrets in SSM. */
   stackName: string;
@@ -139,6 +143,12 @@ export function filledHeaders(
   return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, fill(value)]));
 }
 
+/** The variable that holds the heartbeat's address, if one does. */
+export function heartbeatSecret({ heartbeat }: Config): string[] {
+  return heartbeat && 'variable' in heartbeat ? [heartbeat.variable] : [];
+}
+
+export const READ_TOKEN = 'QUOTA_CANARY_READ_TOKEN';
 export const KEY_PREFIX = 'GEMINI_API_KEY';
 
 export function variableFor(prefix: string, project: string): string {
@@ -147,6 +157,10 @@ export function variableFor(prefix: string, project: string): string {
 
 export function tokenName(project: string): string {
   return variableFor('QUOTA_CANARY_TOKEN', project);
+}
+
+export function servedAt(config: Config, url: string | undefined): Config {
+  return { ...config, publicUrl: config.publicUrl ?? url ?? null };
 }
 
 /** The config, indexed as each index is first needed. */

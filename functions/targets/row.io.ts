@@ -20,7 +20,10 @@ export async function readTarget({ store, now }: Reader, target: Target): Promis
 }
 
 export async function readTargets(reader: Reader, targets: Target[]): Promise<WatchedTarget[]> {
-  const states = await reader.store.targets.readMany(targets.map(({ id }) => id));
+  const states = await reader.store.targets.readMany(
+    targets.map(({ id }) => id),
+    reader.fleet.targets.length,
+  );
   const now = reader.now();
   return targets.map((target) => watched(target, states.get(target.id) ?? emptyTargetState(now), now));
 }

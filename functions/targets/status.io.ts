@@ -1,17 +1,18 @@
-import pLimit from 'p-limit';
-import type { StatusView } from '../commands/messages/status.ts';
+import { unique } from '../common/lists.ts';
 import { isFiring } from '../incidents/incident.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { buttonMute, muteOf } from '../notifications/audience.ts';
-import { entriesOf } from '../notifications/outbox.io.ts';
+import { entriesOfAll } from '../notifications/outbox.io.ts';
 import { entryId } from '../notifications/outbox.ts';
 import { mutesInForce, ONLY, readIncidents } from '../store/store.ts';
-import { readUsages } from '../usage/usage.io.ts';
+import { readCounts } from '../usage/usage.io.ts';
+import { usageOf } from '../usage/usage.ts';
+import { withUsualPace } from '../usage/usual-pace.ts';
 import { scopesOf, type Target } from './fleet.ts';
+import type { Overview } from './overview.ts';
+import { byUrgency } from './overview.ts';
 import { readTarget, readTargets } from './row.io.ts';
 import { statusOf, type TargetStatus } from './status.ts';
-
-const PARALLEL_READS = 20;
 
 export async function readTargetStatus(reader: Reader, target: Target): Promise<TargetStatus> {
   const [watched, incidents] = await Promise.all([
@@ -21,43 +22,47 @@ export async function readTargetStatus(reader: Reader, target: Target): Promise<
   return statusOf(watched, incidents, reader.now());
 }
 
-export async function readStatusView(reader: Reader, targets: Target[], mostLines: number): Promise<StatusView> {
+export async function readOverview(reader: Reader, targets: Target[]): Promise<Overview> {
   const { fleet, store } = reader;
   const now = reader.now();
-  const [all, incidents, mutes, tick] = await Promise.all([
+  const [all, countsOf, incidents, mutes, tick] = await Promise.all([
     readTargets(reader, targets),
-    readIncidents(store),
+    readCounts(reader, targets),
+    readIncidents(store, targets.length === 1 ? targets.flatMap(scopesOf) : undefined),
     mutesInForce(store, now),
     store.ticks.read(ONLY),
   ]);
-  const usages = await readUsages(
-    reader,
-    all.map(({ target }) => target),
-  );
   const byScope = new Map(incidents.map((incident) => [incident.scope, incident]));
-  const entries = await pLimit(PARALLEL_READS).map(incidents.filter(isFiring), (incident) =>
-    entriesOf(store, incident),
+  const incidentsOf = new Map(
+    targets.map((target) => [
+      target.id,
+      byScope.size > 0 ? scopesOf(target).flatMap((scope) => byScope.get(scope) ?? []) : [],
+    ]),
   );
-  const deliveries = new Map(entries.flat().map(({ id, value }) => [id, value.delivery]));
+  const own = unique([...incidentsOf.values()].flat());
+  const entries = await entriesOfAll(store, own.filter(isFiring));
+  const deliveries = new Map(entries.map(({ id, value }) => [id, value.delivery]));
   const statuses = all.map((watched) => {
     const { target } = watched;
-    const status = statusOf(
-      watched,
-      scopesOf(target).flatMap((scope) => byScope.get(scope) ?? []),
-      now,
-    );
+    const status = statusOf(watched, incidentsOf.get(target.id) ?? [], now);
     const clicked =
       status.incident &&
       buttonMute(status.incident, deliveries.get(entryId(status.incident.id, target.channel)) ?? null);
-    return { ...status, usage: usages.get(target.id) ?? null, mute: muteOf(mutes, target, clicked ?? undefined, now) };
+    const counts = countsOf(target.id);
+    return {
+      ...status,
+      target: status.incident ? withUsualPace(target, counts.google, status.incident, now) : target,
+      usage: usageOf(target, counts, now),
+      mute: muteOf(mutes, target, clicked ?? undefined, now),
+    };
   });
   return {
-    statuses,
+    statuses: statuses.sort(byUrgency),
+    incidents: own,
     lastTickAt: tick.at || null,
     unsentProbes: tick.unsentProbes,
     undelivered: tick.undelivered,
     zone: fleet.config.timezone,
     now,
-    mostLines,
   };
 }

@@ -29,6 +29,8 @@ export interface Counts {
   days: UsageDay[];
   /** The requests of each of the last 60 minutes, oldest first, up to the one in which `asOf` falls. */
   minutes: number[];
+  /** Their input tokens. */
+  tokenMinutes?: number[];
   /** The requests of each hour on a usual day like this one. */
   usual: number[] | null;
 }
@@ -66,10 +68,24 @@ export function minutesBack({ asOf }: Pick<Counts, 'asOf'>, at: number): number 
   return (startOfMinute(asOf - 1) - startOfMinute(at)) / MINUTE;
 }
 
-/** The counts' minutes, as they would stand at another `asOf`. */
-export function minutesAsOf(counts: Counts, asOf: number): number[] {
-  const first = counts.minutes.length - minutesBack(counts, asOf - 1) - MINUTES_KEPT;
-  return Array.from({ length: MINUTES_KEPT }, (_, index) => counts.minutes[first + index] ?? 0);
+export type Minutes = Required<Pick<Counts, 'minutes' | 'tokenMinutes'>>;
+
+/** The counts' minutes, as they would stand at another `asOf`. Those from `forgetFrom` on are left empty. */
+export function minutesAsOf(counts: Counts, asOf: number, forgetFrom = Number.POSITIVE_INFINITY): Minutes {
+  const kept = (forgetFrom - asOf) / MINUTE + MINUTES_KEPT;
+  const shifted = (list: number[] = []): number[] => {
+    const first = list.length - minutesBack(counts, asOf - 1) - MINUTES_KEPT;
+    return new Array<number>(MINUTES_KEPT).fill(0).map((_, index) => (index < kept && list[first + index]) || 0);
+  };
+  return { minutes: shifted(counts.minutes), tokenMinutes: shifted(counts.tokenMinutes) };
+}
+
+export function addToMinute(counts: Counts, at: number, requests: number, tokens: number): void {
+  const back = minutesBack(counts, at);
+  if (back < 0 || back >= MINUTES_KEPT) return;
+  addTo(counts.minutes, MINUTES_KEPT - 1 - back, requests);
+  counts.tokenMinutes ??= new Array<number>(MINUTES_KEPT).fill(0);
+  addTo(counts.tokenMinutes, MINUTES_KEPT - 1 - back, tokens);
 }
 
 /** Two counts of the same day. Each is a lower bound, so the larger is taken, and they are never added. */

@@ -8,6 +8,8 @@ export interface Forecast {
   /** The requests that would be used by the reset, were there no limit. */
   atReset: number;
   runsOutAt: number | null;
+  /** The way there: times about an hour apart, each with the requests used by then. */
+  path: [at: number, used: number][];
   /** The pace of the last few minutes. */
   perMinute: number;
   /** Traffic well above the usual that is still going on, and when the quota runs out if it never stops. */
@@ -134,17 +136,20 @@ function surgeOf(today: Today, baseline: (at: number) => number): { perMinute: n
 function project(
   { day, asOf, used, limit }: Today,
   paceAt: (at: number) => number,
-): Pick<Forecast, 'atReset' | 'runsOutAt'> {
+): Pick<Forecast, 'atReset' | 'runsOutAt' | 'path'> {
+  const path: Forecast['path'] = [];
   let total = used;
   let runsOutAt: number | null = null;
   for (let at = Math.max(asOf, day.from); at < day.until; at += STEP_MS) {
+    if (at - (path.at(-1)?.[0] ?? 0) >= HOUR) path.push([at, Math.round(total)]);
     const pace = paceAt(at);
     const added = (pace * Math.min(STEP_MS, day.until - at)) / MINUTE;
     if (limit !== null && total < limit && total + added >= limit)
       runsOutAt = Math.round(at + ((limit - total) / pace) * MINUTE);
     total += added;
   }
-  return { atReset: Math.round(total), runsOutAt };
+  const atReset = Math.round(total);
+  return { atReset, runsOutAt, path: [...path, [day.until, atReset]] };
 }
 
 export function forecastOf(today: Today): Forecast {

@@ -9,7 +9,7 @@ export type PastDays = Record<UsageSource, UsageDay[]>;
 
 export const SHAPE_DAYS = 14;
 /** The report on last week, which may be asked for a week later, compares it with the one before. */
-const DAYS_KEPT = 24;
+export const DAYS_KEPT = 24;
 const FEWEST_LIKE_DAYS = 2;
 
 export function noPastDays(): PastDays {

@@ -4,17 +4,7 @@ import type { Cause } from '../detection/causes.ts';
 import type { Sample } from '../detection/observation.ts';
 import { providerOf } from '../providers/provider.ts';
 import type { Target } from '../targets/fleet.ts';
-import {
-  addTo,
-  type Counts,
-  dayIn,
-  hourOf,
-  MINUTES_KEPT,
-  minutesAsOf,
-  minutesBack,
-  noCounts,
-  topUsers,
-} from './counts.ts';
+import { addTo, addToMinute, type Counts, dayIn, hourOf, minutesAsOf, noCounts, topUsers } from './counts.ts';
 
 /** One or more of an application's calls that met the same thing. `inputTokens` is of them all together. */
 export type ReportedCalls = Sample & { count: number; inputTokens?: number; service?: string };
@@ -60,11 +50,11 @@ function countUse(
   { at, cause, count: calls, inputTokens = 0, service }: ReportedCalls,
 ): void {
   const day = dayIn(counts, providerOf(target).quotaDay(at).from);
-  if (at >= counts.asOf) Object.assign(counts, { minutes: minutesAsOf(counts, at + 1), asOf: at + 1 });
+  if (at >= counts.asOf) Object.assign(counts, minutesAsOf(counts, at + 1), { asOf: at + 1 });
   addTo(cause === 'ok' ? day.requests : day.refusals, hourOf(day, at), calls);
   if (cause !== 'ok') return;
   addTo(day.inputTokens, hourOf(day, at), inputTokens);
-  if (minutesBack(counts, at) < MINUTES_KEPT) addTo(counts.minutes, MINUTES_KEPT - 1 - minutesBack(counts, at), calls);
+  addToMinute(counts, at, calls, inputTokens);
   if (service) day.services = Object.fromEntries(topUsers([day.services ?? {}, { [service]: calls }], MOST_SERVICES));
 }
 

@@ -7,43 +7,44 @@ import { isRefusedForTheDay, type WatchedTarget } from '../targets/state.ts';
 import type { Counts, UsageSource } from './counts.ts';
 import { seriesOf, usualDay, withDays } from './past-days.ts';
 import type { Quota } from './quota.ts';
-import { type Usage, usageOf } from './usage.ts';
+import { usageOf } from './usage.ts';
 
 /** Both sources may still add to a day for this long after its end. */
 const STILL_CHANGING_MS = 80 * MINUTE;
 
 /** Google's counts, if the target has a Cloud project and Google has ever had a series for it. */
-export async function readGoogleCounts({ store }: Reader, targets: Target[]): Promise<Map<string, Counts>> {
-  const rows = await store.googleCounts.readMany(targets.flatMap(({ id, cloudProject }) => (cloudProject ? id : [])));
+export async function readGoogleCounts({ store, fleet }: Reader, targets: Target[]): Promise<Map<string, Counts>> {
+  const rows = await store.googleCounts.readMany(
+    targets.flatMap(({ id, cloudProject }) => (cloudProject ? id : [])),
+    fleet.targets.length,
+  );
   return new Map([...rows].filter(([, { quotaName }]) => quotaName !== null));
 }
 
-/** `targets` have the limits that are in force. */
-export async function readUsages(reader: Reader, targets: Target[]): Promise<Map<string, Usage | null>> {
+/** Gives each source's counts of a target. */
+export async function readCounts(
+  reader: Reader,
+  targets: Target[],
+): Promise<(id: string) => Partial<Record<UsageSource, Counts>>> {
+  const ids = targets.map(({ id }) => id);
   const [google, traffic] = await Promise.all([
     readGoogleCounts(reader, targets),
-    reader.store.traffic.readMany(targets.map(({ id }) => id)),
+    reader.store.traffic.readMany(ids, reader.fleet.targets.length),
   ]);
-  const now = reader.now();
-  return new Map(
-    targets.map((target) => [
-      target.id,
-      usageOf(target, { google: google.get(target.id), applications: traffic.get(target.id)?.counts }, now),
-    ]),
-  );
+  return (id) => ({ google: google.get(id), applications: traffic.get(id)?.counts });
 }
 
 export async function readQuotas(reader: Reader, watched: WatchedTarget[]): Promise<Quota[]> {
   const targets = watched.map(({ target }) => target);
   const projects = unique(targets.flatMap(({ project, cloudProject }) => (cloudProject ? project : [])));
-  const [usages, keyUse, states] = await Promise.all([
-    readUsages(reader, targets),
-    reader.store.keyUse.readMany(projects),
-    reader.store.cloudProjects.readMany(projects),
+  const [countsOf, keyUse, states] = await Promise.all([
+    readCounts(reader, targets),
+    reader.store.keyUse.readMany(projects, reader.fleet.targets.length),
+    reader.store.cloudProjects.readMany(projects, reader.fleet.targets.length),
   ]);
   return watched.map(({ target, state }) => ({
     target,
-    usage: usages.get(target.id) ?? null,
+    usage: usageOf(target, countsOf(target.id), reader.now()),
     keyUse: (target.cloudProject && keyUse.get(target.project)) || null,
     problem: (target.cloudProject && states.get(target.project)?.problem) || null,
     isRefused: isRefusedForTheDay(state),

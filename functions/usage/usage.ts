@@ -21,6 +21,8 @@ export interface Usage {
   limit: number | null;
   /** `null` where the figures are too old for one. */
   forecast: Forecast | null;
+  /** The last hour and the usual day, from which the forecast is made. */
+  recent: Counts | null;
 }
 
 /** Google's figures are never under three minutes old, and a calm project's are read every four. */
@@ -32,7 +34,7 @@ function figuresOf(
   { google, applications }: Partial<Record<UsageSource, Counts>>,
   day: Period,
   now: number,
-): (Pick<Usage, 'source' | 'asOf' | 'today'> & { recent: Counts | null }) | null {
+): Pick<Usage, 'source' | 'asOf' | 'today' | 'recent'> | null {
   const [counted, reported] = [google, applications].map((counts) =>
     counts?.days.find(({ from }) => from === day.from),
   );
@@ -45,7 +47,7 @@ function figuresOf(
   // Silence from applications is a pace of nothing.
   const until = startOfMinute(now - REPORTING_DELAY_MS);
   const usual = applications.usual ?? google?.usual ?? null;
-  const recent = { asOf: until, days: [], minutes: minutesAsOf(applications, until), usual };
+  const recent = { asOf: until, days: [], ...minutesAsOf(applications, until), usual };
   return { source: 'applications', asOf: applications.asOf, today: largerOf(counted ?? reported, reported), recent };
 }
 
@@ -60,7 +62,7 @@ export function usageOf(target: Target, counts: Partial<Record<UsageSource, Coun
   const limit = typeof target.rpd === 'number' ? target.rpd : null;
   const forecast = recent && forecastOf({ ...recent, day, hours: known.today.requests, used, limit });
   const hasLostGoogle = known.source === 'applications' && (counts.google?.asOf ?? 0) > day.from;
-  return { ...known, hasLostGoogle, day, requests, used, limit, forecast };
+  return { ...known, hasLostGoogle, day, requests, used, limit, forecast, recent };
 }
 
 export function shareUsed({ used, limit }: Usage): number | null {
@@ -74,4 +76,12 @@ export function isSpent({ used, limit }: Usage): boolean {
 /** When the quota is expected to run out, if that is before the reset and still to come. */
 export function runsOutAt(usage: Usage | null): number | null {
   return usage?.forecast?.runsOutAt ?? null;
+}
+
+/** Those that will run out soonest first, then the fullest. */
+export function byRisk({ usage: a }: { usage: Usage | null }, { usage: b }: { usage: Usage | null }): number {
+  const share = (usage: Usage | null): number => (usage && shareUsed(usage)) ?? -1;
+  const outAt = (usage: Usage | null): number =>
+    share(usage) >= 1 ? 0 : (runsOutAt(usage) ?? Number.MAX_SAFE_INTEGER);
+  return outAt(a) - outAt(b) || share(b) - share(a);
 }

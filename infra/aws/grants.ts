@@ -4,9 +4,10 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { PACKED_FOLDERS, packsPath, usesPacks } from '../../functions/aws/packs.ts';
-import { type Folder, folderPath } from '../../functions/aws/parameters.ts';
+import { type Folder, folderPath, secretPath } from '../../functions/aws/parameters.ts';
 import { DUE_INDEX, PARTITIONS } from '../../functions/store/layout.ts';
 import type { Config } from '../../functions/targets/fleet.ts';
+import { heartbeatSecret } from '../../functions/targets/fleet.ts';
 import type { MonitorFunction, Part } from './monitor-function.ts';
 
 interface Resources {
@@ -15,6 +16,28 @@ interface Resources {
   queues: Record<'probe' | 'work', Queue>;
   pageTopic: Topic;
 }
+
+/** What the gate and the dashboard read. */
+const SHOWN = [
+  ...(
+    [
+      'target',
+      'scope',
+      'traffic',
+      'googleCounts',
+      'pastDays',
+      'cloudProject',
+      'keyUse',
+      'tick',
+      'mute',
+      'outbox',
+      'incident',
+      'tally',
+      'dashboard',
+    ] as const
+  ).map((kind) => PARTITIONS[kind]),
+  `${PARTITIONS.probe}#*`,
+];
 
 function allow(actions: string[], resources: string[], conditions?: Record<string, unknown>): PolicyStatement {
   return new PolicyStatement({ actions, resources, conditions });
@@ -34,7 +57,9 @@ export function grantAccess(
       only,
     );
   };
-  const under = (path: string): string => Stack.of(table).formatArn({ service: 'ssm', resource: `parameter${path}*` });
+  const parameter = (path: string): string =>
+    Stack.of(table).formatArn({ service: 'ssm', resource: `parameter${path}` });
+  const under = (path: string): string => parameter(`${path}*`);
   const secrets = (...folders: Folder[]): PolicyStatement =>
     allow(
       ['ssm:GetParameters'],
@@ -57,21 +82,19 @@ export function grantAccess(
       rows(['GetItem', 'PutItem'], [PARTITIONS.tick]),
       allow(['dynamodb:Query'], [`${table.tableArn}/index/${DUE_INDEX.name}`]),
       sendTo(...both),
+      ...heartbeatSecret(config).map((name) => allow(['ssm:GetParameters'], [parameter(secretPath(stackName, name))])),
       ...(usesPacks(config) ? [secrets(...PACKED_FOLDERS), writePacks] : []),
     ],
     probe: [rows(readAndWrite), secrets('gemini'), sendTo(...both)],
     // It reads a project's key only to remove it from what applications report.
     work: [
       rows(readAndWrite),
-      secrets('slack', 'gemini'),
+      secrets('slack', 'outbound', 'gemini'),
       sendTo(...both),
       allow(['sns:Publish'], [pageTopic.topicArn]),
     ],
     http: [
-      rows(
-        ['GetItem'],
-        [PARTITIONS.target, PARTITIONS.scope, PARTITIONS.traffic, PARTITIONS.googleCounts, PARTITIONS.tick],
-      ),
+      rows(['GetItem', 'Query'], SHOWN),
       rows(readAndWrite, [`${PARTITIONS.client}#*`]),
       secrets('inbound'),
       sendTo(queues.work),

@@ -12,7 +12,7 @@ import type { Config } from '../../functions/targets/fleet.ts';
 
 export type Part = keyof typeof MEMORY_MB;
 
-export const TIMEOUT_SECONDS: Record<Part, number> = { tick: 50, probe: 45, work: 120, http: 10 };
+export const TIMEOUT_SECONDS: Record<Part, number> = { tick: 50, probe: 45, work: 120, http: 30 };
 const BUNDLES: Record<Part, string> = { tick: 'tick', probe: 'worker', work: 'worker', http: 'http' };
 
 /** One Lambda, with its ready-built bundle, its log, and a role that may only write that log. */

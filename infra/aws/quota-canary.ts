@@ -44,7 +44,7 @@ function concurrencyFor({ targets }: Config): Record<'probe' | 'work', number> {
 export class QuotaCanary extends Construct {
   readonly config: Config;
   readonly table: Table;
-  /** For the Slack app, and for applications. It has no slash at its end, so a path can be added. */
+  /** For the Slack app, the dashboard and applications. It has no slash at its end, so a path can be added. */
   readonly url: string;
   /** Hears when the monitor itself is in trouble. */
   readonly alarmTopic: Topic;
@@ -102,6 +102,7 @@ export class QuotaCanary extends Construct {
     // Slack cannot sign AWS requests. Each route checks a signature or a token of its own.
     const { url } = functions.http.lambda.addFunctionUrl({ authType: FunctionUrlAuthType.NONE });
     this.url = `https://${Fn.select(2, Fn.split('/', url))}`;
+    functions.work.lambda.addEnvironment('FUNCTION_URL' satisfies keyof Environment, this.url);
     const deployment: Deployment = {
       table: this.table.tableName,
       url: this.url,

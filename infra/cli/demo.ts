@@ -1,9 +1,28 @@
-import { counted } from '../../functions/slack/text.ts';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../functions/common/time.ts';
+import { signedLink } from '../../functions/dashboard/access.io.ts';
+import { counted, localTime } from '../../functions/slack/text.ts';
 import { startDatabase } from '../local/database.ts';
+import { serve } from '../local/serve.ts';
 import { localZone, print, wrapped } from '../local/terminal.ts';
 import { MessageLog } from '../local/terminal-chat.ts';
 import { badDay } from '../sandbox/bad-day.ts';
 import { World } from '../sandbox/world.ts';
+
+/** Plays the day again as far as its worst moment, from which it goes on at the pace of a real clock. */
+async function serveDay(day: ReturnType<typeof badDay>): Promise<void> {
+  const { clock, app, runtime } = new World(day).slowReplies();
+  await clock.runUntil(day.worstAt);
+  const server = await serve(app.fetch);
+  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  print(`\nThe dashboard shows that day from ${localTime(day.worstAt, localZone())} on. Ctrl-C stops it.`);
+  print(await signedLink(runtime, server.url));
+  const startedAt = Date.now();
+  while (await Promise.race([stopped.then(() => false), sleep(SECOND, true)]))
+    await clock.runUntil(day.worstAt + Date.now() - startedAt);
+  await server.close();
+}
 
 export async function demo(): Promise<void> {
   const log = new MessageLog(localZone());
@@ -37,4 +56,5 @@ export async function demo(): Promise<void> {
     `\n${counted(day.faults.length + world.traffic.spells(day.start, day.until).length, 'fault')}, ${counted(alerts, 'alert')}, ${counted(probes, 'probe')} of ${counted(day.config.targets.length, 'target')}.`,
   );
   print('To watch your own projects, write a config with "npx quota-canary init".');
+  if (process.stdout.isTTY) await serveDay(day);
 }

@@ -146,6 +146,12 @@ reading(
   )
   .action(async (words, options) => (await import('./report.ts')).report(words.join(' '), options));
 
+command('dashboard [name...]', 'print a link that signs you in to the dashboard')
+  .option(...DATA)
+  .addOption(new Option('--deployed', 'for the deployed stack').conflicts('data'))
+  .option('--rotate', 'first end every link, and sign every browser out')
+  .action(async (words, options) => (await import('./dashboard.ts')).dashboard(words.join(' '), options));
+
 reading(command('export', 'write the stored probes or incidents to standard output'))
   .addArgument(new Argument('<what>').choices(['probes', 'incidents']))
   .argument('[name...]', 'only the targets that match')

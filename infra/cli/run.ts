@@ -76,6 +76,7 @@ async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunO
     print(
       `Watching ${counted(fleet.targets.length, 'target')} at ${monitor.url}, with data in ${options.data}. Ctrl-C stops it.`,
     );
+    print(`Dashboard: ${monitor.dashboardLink}`);
     print(
       chat instanceof SlackChat ? 'Alerts go to Slack.' : 'SLACK_BOT_TOKEN is not set, so alerts go to this terminal.',
     );

@@ -1,12 +1,12 @@
 import { PutParameterCommand, type SSMClient } from '@aws-sdk/client-ssm';
 import { MOST_PARAMETER_BYTES } from '../../functions/aws/packs.ts';
-import { GOOGLE_CREDENTIALS, secretPath } from '../../functions/aws/parameters.ts';
+import { GOOGLE_CREDENTIALS, OUTBOUND_SECRETS, secretPath } from '../../functions/aws/parameters.ts';
 import { repack } from '../../functions/aws/repack.ts';
 import { parseJson } from '../../functions/common/json.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { signsIn } from '../../functions/providers/request.ts';
 import { counted, listed } from '../../functions/slack/text.ts';
-import { type Fleet, headerVariables, tokenName } from '../../functions/targets/fleet.ts';
+import { type Fleet, headerVariables, heartbeatSecret, READ_TOKEN, tokenName } from '../../functions/targets/fleet.ts';
 import { readLocalCredentials } from '../local/google.ts';
 import { print } from '../local/terminal.ts';
 import { onAws, ssmClient } from './account.ts';
@@ -20,6 +20,9 @@ export interface Secret {
   needed: boolean;
 }
 
+/** Each turns something on by being set, as an application's token does. */
+const OPTIONAL = [READ_TOKEN, ...OUTBOUND_SECRETS];
+
 export function secretsOf({ config }: Fleet): Secret[] {
   const projects = projectsOf(config.targets);
   const secret = (keyNames: string[], needed: boolean): Secret => ({
@@ -32,6 +35,8 @@ export function secretsOf({ config }: Fleet): Secret[] {
     ...projects.flatMap(headerVariables).map((name) => secret([name], true)),
     secret(['SLACK_BOT_TOKEN'], true),
     secret(['SLACK_SIGNING_SECRET'], true),
+    ...heartbeatSecret(config).map((name) => secret([name], true)),
+    ...OPTIONAL.map((name) => secret([name], false)),
     ...projects.map(({ project }) => secret([tokenName(project)], false)),
   ];
   return [...new Map(all.map((one) => [one.path, one])).values()];
@@ -65,28 +70,28 @@ async function storeChanged(client: SSMClient, found: SetSecret[], stored: Map<s
   if (changed.length < found.length) print(`Already up to date: ${counted(found.length - changed.length, 'secret')}.`);
 }
 
-/** The application tokens that are in SSM and not in the environment, whether or not their project is still watched. */
-function oldTokens(paths: string[]): string[] {
+/** The optional secrets that are in SSM and not in the environment, whether or not their project is still watched. */
+function unsetHere(paths: string[]): string[] {
   return paths.filter((path) => {
     const variable = path.slice(path.lastIndexOf('/') + 1);
-    return variable.startsWith(tokenName('')) && !fromEnvironment(variable);
+    return (variable.startsWith(tokenName('')) || OPTIONAL.includes(variable)) && !fromEnvironment(variable);
   });
 }
 
 async function askToDelete(): Promise<boolean> {
   if (!process.stdin.isTTY || !process.stdout.isTTY) return false;
   const { confirm } = await import('@inquirer/prompts');
-  const message = 'Delete them? Applications that still use them will get 401';
+  const message = 'Delete them? What each of them turns on will stop';
   // Ctrl-C is a no.
   return confirm({ message, default: false }).catch(() => false);
 }
 
 async function offerToDelete(client: SSMClient, paths: string[], prune: boolean): Promise<boolean> {
-  print(`These application tokens are not set here, but are still live in SSM:\n  ${paths.join('\n  ')}`);
+  print(`These optional secrets are not set here, but are still live in SSM:\n  ${paths.join('\n  ')}`);
   const isWanted = prune || (await askToDelete());
   if (isWanted) await deleteStored(client, paths);
   print(
-    isWanted ? `Deleted ${counted(paths.length, 'token')}.` : 'To delete them, run "quota-canary secrets --prune".',
+    isWanted ? `Deleted ${counted(paths.length, 'secret')}.` : 'To delete them, run "quota-canary secrets --prune".',
   );
   return isWanted;
 }
@@ -112,7 +117,7 @@ export async function copySecrets(options: Options & { dryRun?: boolean; prune?:
     await storeChanged(client, found, stored);
     // Before the question, which a rotated key must not wait for.
     await repack(client, fleet.config);
-    const old = oldTokens([...stored.keys()]);
+    const old = unsetHere([...stored.keys()]);
     if (old.length > 0 && (await offerToDelete(client, old, options.prune ?? false)))
       await repack(client, fleet.config);
   });

@@ -1,5 +1,5 @@
 import { DeleteParametersCommand, paginateGetParametersByPath, type SSMClient } from '@aws-sdk/client-ssm';
-import { folderPath } from '../../functions/aws/parameters.ts';
+import { FOLDERS, folderPath } from '../../functions/aws/parameters.ts';
 import { chunks } from '../../functions/common/lists.ts';
 import { messageOf } from '../../functions/common/usage-error.ts';
 import { remark } from '../local/terminal.ts';
@@ -8,7 +8,7 @@ import { remark } from '../local/terminal.ts';
 export async function readStored(client: SSMClient, stackName: string): Promise<Map<string, string | undefined>> {
   const stored = new Map<string, string | undefined>();
   try {
-    for (const folder of ['gemini', 'slack', 'inbound'] as const) {
+    for (const folder of FOLDERS) {
       const input = { Path: folderPath(stackName, folder).slice(0, -1), WithDecryption: true };
       for await (const page of paginateGetParametersByPath({ client }, input))
         for (const { Name: path = '', Value: value } of page.Parameters ?? []) stored.set(path, value);

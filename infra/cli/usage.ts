@@ -1,19 +1,20 @@
 import { existsSync } from 'node:fs';
 import { ambiguous } from '../../functions/commands/messages/help.ts';
-import { byRisk, usageMessage } from '../../functions/commands/messages/usage.ts';
+import { usageMessage } from '../../functions/commands/messages/usage.ts';
 import { unique } from '../../functions/common/lists.ts';
 import { problemText } from '../../functions/notifications/messages/google.ts';
 import type { Fleet, Target } from '../../functions/targets/fleet.ts';
 import { resolveTarget } from '../../functions/targets/limits.ts';
 import { withCount } from '../../functions/targets/names.ts';
+import { usageJson } from '../../functions/targets/status-json.ts';
 import { topUsers } from '../../functions/usage/counts.ts';
 import { fitOf, type Quota } from '../../functions/usage/quota.ts';
+import { byRisk } from '../../functions/usage/usage.ts';
 import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
 import { askGoogle } from './ask-google.ts';
 import { named, usageError } from './names.ts';
 import { loadFleet, network } from './setup.ts';
 import type { SourceOptions } from './source.ts';
-import { usageJson } from './usage-json.ts';
 
 const MOST_USERS = 10;
 

@@ -1,6 +1,7 @@
 import { redact } from '../../functions/common/redact.ts';
 import { MINUTE } from '../../functions/common/time.ts';
 import { messageOf } from '../../functions/common/usage-error.ts';
+import { recordAddress, signedLink } from '../../functions/dashboard/access.io.ts';
 import { createApp } from '../../functions/http/app.ts';
 import { runJob } from '../../functions/jobs/run-job.ts';
 import type { LogEvent, Runtime } from '../../functions/jobs/runtime.ts';
@@ -9,7 +10,8 @@ import { tick } from '../../functions/jobs/tick.ts';
 import type { Chat } from '../../functions/slack/chat.ts';
 import { openStore } from '../../functions/store/store.ts';
 import type { Table } from '../../functions/store/table.ts';
-import type { Fleet } from '../../functions/targets/fleet.ts';
+import { Fleet, servedAt } from '../../functions/targets/fleet.ts';
+import { ASSETS } from './assets.ts';
 import { localGoogle } from './google.ts';
 import type { Listening } from './listen.ts';
 import { serve } from './serve.ts';
@@ -34,7 +36,7 @@ export async function startMonitor({
   slackApiUrl,
   port,
   log,
-}: MonitorOptions): Promise<Listening> {
+}: MonitorOptions): Promise<Listening & { dashboardLink: string }> {
   const now = (): number => Date.now();
   const fail = (what: string, error: unknown): void => log({ event: 'failure', what, error: redact(messageOf(error)) });
   const queue = new TimerQueue(
@@ -63,20 +65,25 @@ export async function startMonitor({
   };
   const app = createApp({
     ...runtime,
-    fleet: () => fleet,
+    fleet: () => runtime.fleet,
     store: async () => store,
     slackApiUrl,
+    assets: ASSETS,
   });
   // Listening comes first, so that a port in use stops the start before any quota is spent.
   const server = await serve(app.fetch, port);
+  runtime.fleet = new Fleet(servedAt(fleet.config, server.url));
+  await recordAddress(store, server.url);
   await tick(runtime, true);
   const ticker = setInterval(() => tick(runtime).catch((error) => fail('tick', error)), MINUTE);
   return {
     url: server.url,
+    dashboardLink: await signedLink(runtime, runtime.fleet.config.publicUrl ?? server.url),
     async close(): Promise<void> {
       clearInterval(ticker);
       await server.close();
       await queue.stop();
+      await recordAddress(store, null);
     },
   };
 }

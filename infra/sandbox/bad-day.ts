@@ -19,7 +19,7 @@ projects:
 const USUAL_DAY = [4, 2, 3, 6, 7, 6, 5, 4];
 
 /** The demo's story, set in the last hours of the quota day that holds `now`. */
-export function badDay(now: number): Setting & { until: number } {
+export function badDay(now: number): Setting & { until: number; worstAt: number } {
   const reset = quotaDay(now).until;
   const before = (hours: number): number => reset - hours * HOUR;
   const model = 'gemini-3.8-flash';
@@ -28,10 +28,19 @@ export function badDay(now: number): Setting & { until: number } {
     config: parseConfig(CONFIG, 'the demo'),
     start: before(4.5),
     until: reset + 15 * MINUTE,
+    worstAt: before(1.2),
     seed: 1,
     noise: { overloaded: 0, rpm: 0 },
     traffic: [
       { ...flow, key: 'web', from: reset - 15 * DAY, until: reset + HOUR, perMinute: USUAL_DAY },
+      {
+        ...flow,
+        model: 'gemini-3.5-flash-lite',
+        key: 'web',
+        from: reset - 15 * DAY,
+        until: reset + HOUR,
+        perMinute: USUAL_DAY,
+      },
       { ...flow, key: 'nightly-backfill', from: before(4.4), until: before(2.9), perMinute: [50], reported: true },
     ],
     faults: [

@@ -22,6 +22,11 @@ export class VirtualClock {
     this.#timers.push({ at: Math.max(at, this.#now), order: this.#order++, run });
   }
 
+  /** Moves on without running any timer, which then runs late. */
+  skip(ms: number): void {
+    this.#now += ms;
+  }
+
   /** A timer may call this too, to let others run while it is held up. */
   async runUntil(until: number): Promise<void> {
     for (let next = this.#timers.peek(); next && next.at <= until; next = this.#timers.peek()) {

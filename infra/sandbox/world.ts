@@ -10,12 +10,21 @@ import { signsIn } from '../../functions/providers/request.ts';
 import { SlackChat } from '../../functions/slack/web.io.ts';
 import { openStore } from '../../functions/store/store.ts';
 import type { Table } from '../../functions/store/table.ts';
-import { type Config, Fleet, headerVariables, NO_CHANNEL, tokenName } from '../../functions/targets/fleet.ts';
+import {
+  type Config,
+  Fleet,
+  headerVariables,
+  heartbeatSecret,
+  NO_CHANNEL,
+  tokenName,
+} from '../../functions/targets/fleet.ts';
+import { ASSETS } from '../local/assets.ts';
 import { VirtualClock } from './clock.ts';
 import { type Fault, FaultInjector, type Noise } from './fault-injector.ts';
 import { geminiStandIn, type Spent, sandboxKey } from './gemini.ts';
 import { GOOGLE_TOKEN } from './google-cloud.ts';
 import { MemoryTable } from './memory-table.ts';
+import { seededRandom } from './random.ts';
 import { SLACK_TOKEN, SlackStandIn } from './slack.ts';
 import { asFetch, type StandIn } from './stand-in.ts';
 import type { TrafficSetting } from './traffic.ts';
@@ -34,6 +43,7 @@ export type WorldEvent = (LogEvent & { at: number }) | (Spent & { event: 'probe'
 export const SIGNING_SECRET = 'sandbox-signing-secret';
 const SANDBOX_CHANNEL = 'C0SANDBOX';
 const GOOGLE_CLOUD = 'https://google-cloud.invalid';
+const HEARTBEAT = 'https://heartbeat.invalid/';
 const REPORT_EVERY_MS = 30 * SECOND;
 
 export function sandboxToken(project: string): string {
@@ -73,7 +83,8 @@ export class World {
     this.traffic = new Traffic(setting.config.targets, setting, this.injector, now);
     this.slack = new SlackStandIn(now);
     const network = asFetch((url, request) => {
-      if (url === this.runtime.fleet.config.heartbeatUrl) return { status: 200, body: {} };
+      const { heartbeat } = this.runtime.fleet.config;
+      if (heartbeat && url === ('url' in heartbeat ? heartbeat.url : HEARTBEAT)) return { status: 200, body: {} };
       if (url.startsWith(GOOGLE_CLOUD)) return this.traffic.google.handle(url, request);
       return /^https:\/\/(hooks\.)?slack\.com\//.test(url)
         ? this.slack.handle(url, request)
@@ -106,6 +117,7 @@ export class World {
       fleet: () => runtime.fleet,
       store: async () => runtime.store,
       slackApiUrl: undefined,
+      assets: ASSETS,
     });
     this.#every(MINUTE, setting.start, () => this.tick());
     if (setting.traffic?.some(({ reported }) => reported))
@@ -116,6 +128,17 @@ export class World {
   configure(config: Config): void {
     this.runtime.fleet = this.#fleetFor(config);
     this.gemini = this.#geminiFor(this.runtime.fleet);
+  }
+
+  /** Has Gemini take about half a second over each reply, where otherwise it takes no time. */
+  slowReplies(): this {
+    const [{ gemini, clock }, random] = [this, seededRandom(1)];
+    this.gemini = async (url, request) => {
+      const reply = await gemini(url, request);
+      clock.skip(Math.round(350 - 180 * Math.log(1 - random())));
+      return reply;
+    };
+    return this;
   }
 
   /** Like SQS, it delays by whole seconds. */
@@ -139,6 +162,7 @@ export class World {
       if (!signsIn(target)) this.secrets.set(`KEY_${project}`, sandboxKey(project));
       for (const name of headerVariables(target)) this.secrets.set(name, `sandbox-${name}`);
     }
+    for (const name of heartbeatSecret(config)) this.secrets.set(name, HEARTBEAT);
     return new Fleet(sandboxed(config));
   }
 

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { gunzipSync } from 'node:zlib';
 import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startDatabase, TABLE_NAME } from '../../infra/local/database.ts';
@@ -114,10 +115,13 @@ it('the synthesised bundles go from tick to alert to slash command, within their
   for (const { Name, Value } of all('SSM::Parameter')) aws.parameters.set(Name, { Value: real(Value) });
 
   Object.assign(desk.env, awsEnvironment(aws, 'person'));
-  appendFileSync(join(desk.folder, '.env'), 'QUOTA_CANARY_TOKEN_SHOP=sandbox-token\n');
+  appendFileSync(
+    join(desk.folder, '.env'),
+    'QUOTA_CANARY_TOKEN_SHOP=sandbox-token\nQUOTA_CANARY_READ_TOKEN=sandbox-read\n',
+  );
   expect((await desk.run(['doctor', '--deployed'])).out).toMatch(/✗ Secrets in SSM[\s\S]*✗ Last tick/);
   const copied = await desk.run(['secrets']);
-  expect(copied.out.match(/Stored/g)).toHaveLength(4);
+  expect(copied.out.match(/Stored/g)).toHaveLength(5);
   expect(copied.out + copied.err).not.toContain('sandbox');
 
   const lambdas = {};
@@ -182,6 +186,21 @@ it('the synthesised bundles go from tick to alert to slash command, within their
   expect((await request('GET', `//v1/gate/shop/${LITE}`, bearer)).statusCode).toBe(200);
   expect((await request('POST', '//v1/observations', bearer, seen)).statusCode).toBe(202);
   expect((await request('POST', '//slack', {}, 'unsigned')).statusCode).toBe(401);
+  const { search } = new URL((await desk.run(['dashboard', '--deployed'])).out);
+  const { statusCode, cookies } = await request('GET', `/${search}`);
+  expect([statusCode, cookies]).toEqual([303, [expect.stringContaining('Secure')]]);
+  const page = async (path, headers) => {
+    const event = urlEvent('GET', path, { 'accept-encoding': 'gzip', ...headers });
+    const { result } = await lambdas.http.invoke({ ...event, cookies: [cookies[0].split(';')[0]] });
+    return gunzipSync(Buffer.from(result.body, 'base64')).toString();
+  };
+  expect(words(world.slack.messages[0])).toContain(`https://abc.lambda-url.us-east-1.on.aws/targets/shop/${FLASH}`);
+  for (const path of ['/', `/targets/shop/${FLASH}`]) expect(await page(path)).toContain('Daily request quota used up');
+  expect(await page(/\/reports\/[\d-]+/.exec(await page('/reports'))[0])).toContain('Quota health');
+  expect(await page('/assets/app.js')).toContain('uplot');
+  const reader = { authorization: 'Bearer sandbox-read' };
+  expect(await page('/metrics', reader)).toContain('quota_canary_monitor_running 1');
+  expect(JSON.parse(await page('/v1/status', reader))).toEqual(await desk.json(['status', '--deployed']));
   expect((await lambdas.work.invoke({ Records: [{ messageId: 'bad', body: '?' }] })).result).toEqual({
     batchItemFailures: [{ itemIdentifier: 'bad' }],
   });

@@ -26,7 +26,7 @@ it('secrets names the tokens that are live only in SSM, and deletes them when as
   expect(inPack()).toContain('old-value');
 
   const pruned = await desk.run(['secrets', '--prune']);
-  expect(pruned.out).toMatch(/Already up to date: 2 secrets[\s\S]*Deleted 2 tokens/);
+  expect(pruned.out).toMatch(/Already up to date: 2 secrets[\s\S]*Deleted 2 secrets/);
   const paths = [tokenPath('P1'), tokenPath('GONE'), tokenPath('P0'), ...others];
   expect(paths.map((path) => aws.parameters.has(path))).toEqual([false, false, true, true, true]);
   expect(inPack()).not.toContain('old-value');

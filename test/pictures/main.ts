@@ -1,12 +1,13 @@
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { mock } from 'node:test';
-import { chromium } from 'playwright-core';
 import { createElement } from 'react';
 import { renderToStaticMarkup } from 'react-dom/server';
 import { Message } from 'slack-blocks-to-jsx';
+import { launchBrowser } from '../support/dashboard.ts';
+import { drawDashboard } from './dashboard.ts';
 import { scenes } from './scenes.ts';
 
-// npm run pictures: draws every kind of message into pictures/, with the Chromium at $CHROMIUM.
+// npm run pictures: draws every kind of message, and the dashboard, into pictures/, with the Chromium at $CHROMIUM.
 
 process.env.TZ = 'Europe/Berlin';
 const STYLE = readFileSync('node_modules/slack-blocks-to-jsx/dist/style.css', 'utf8');
@@ -34,7 +35,7 @@ function markup({ blocks: sent, at, readAt = at, threadTs }) {
 
 const { messages, page: report } = await scenes();
 mkdirSync('pictures', { recursive: true });
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium' });
+const browser = await launchBrowser();
 
 async function draw(name, html, width) {
   const page = await browser.newPage({ viewport: { width, height: 100 }, offline: true });
@@ -57,5 +58,8 @@ for (const [name, shown] of Object.entries(messages)) {
 }
 await draw('page-wide', report, 1200);
 await draw('page-narrow', report, 360);
+await drawDashboard(browser);
 await browser.close();
+copyFileSync('pictures/dashboard-overview.png', 'docs/dashboard.png');
+copyFileSync('pictures/dashboard-target.png', 'docs/target.png');
 for (const name of ['alert', 'warning']) copyFileSync(`pictures/${name}.png`, `docs/${name}.png`);

@@ -21,7 +21,7 @@ const afternoons = (more) =>
   }));
 
 describe('the weekly report', () => {
-  it('is three lines after a quiet week, posted once on Monday at nine however often ticks come', async () => {
+  it('is three lines and a link after a quiet week, posted once on Monday at nine however often ticks come', async () => {
     const story = await week().until(POSTED - 1000);
     expect(story.slack.messages).toEqual([]);
     await Promise.all([story.tick(), story.tick()]);
@@ -31,6 +31,7 @@ describe('the weekly report', () => {
       'Quota health, 11 Jan to 17 Jan 2027',
       expect.stringContaining('No incidents were seen on 1 target.'),
       expect.stringContaining('Probes measure small requests. Usage was not measured.'),
+      'The whole report (https://monitor.example/reports/2027-01-11)',
     ]);
   });
 

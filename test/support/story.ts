@@ -6,6 +6,7 @@ import { SIGNING_SECRET, sandboxToken, World } from '../../infra/sandbox/world.t
 
 export const FLASH = 'gemini-3.8-flash';
 export const LITE = 'gemini-3.5-flash-lite';
+export const MONITOR = 'https://monitor.example';
 export const PAID = { rpd: 10_000, rpm: 1000 };
 export const FREE = { rpd: 20, rpm: 5 };
 
@@ -18,7 +19,7 @@ export function at(time) {
 
 export function configOf(projects, rest = {}) {
   return parseConfig(
-    JSON.stringify({ slack: { channel: 'C0MAIN', mention: 'S0ONCALL' }, projects, ...rest }),
+    JSON.stringify({ slack: { channel: 'C0MAIN', mention: 'S0ONCALL' }, publicUrl: MONITOR, projects, ...rest }),
     'test.yaml',
   );
 }

@@ -14,6 +14,9 @@ export function resolved(value, template, queueHost) {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(again);
   if (value['Fn::Join']) return again(value['Fn::Join'][1]).join(value['Fn::Join'][0]);
+  if (value['Fn::Select']) return again(value['Fn::Select'][1])[value['Fn::Select'][0]];
+  if (value['Fn::Split']) return again(value['Fn::Split'][1]).split(value['Fn::Split'][0]);
+  if (value['Fn::GetAtt']?.[1] === 'FunctionUrl') return 'https://abc.lambda-url.us-east-1.on.aws/';
   if (value['Fn::GetAtt']) return `arn:${value['Fn::GetAtt'][0]}`;
   if (!value.Ref) return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, again(inner)]));
   const prefix =

@@ -17,6 +17,7 @@ const COMMANDS = [
   ['mute NAME DURATION [REASON]', 'hold the alerts of a target or project, as in `mute checkout 2h`'],
   ['unmute NAME', 'end a mute early'],
   ['report [last|this] week', 'the quota health report'],
+  ['dashboard [NAME]', 'a link that signs you in to the dashboard'],
 ] as const;
 
 export function helpMessage(problem?: string): Message {

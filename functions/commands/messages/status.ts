@@ -6,14 +6,13 @@ import { WORDING } from '../../notifications/messages/causes.ts';
 import { causeName } from '../../notifications/messages/diagnosis.ts';
 import { stepRate } from '../../notifications/messages/ramp.ts';
 import { briefForecast, usageBar } from '../../notifications/messages/usage.ts';
-import type { Mute } from '../../notifications/outbox.ts';
 import { canConfirm } from '../../probing/budget.ts';
 import { context, type Message, section, sentences } from '../../slack/blocks.ts';
 import { code, counted, duration, mention, number, percent, when } from '../../slack/text.ts';
-import { byCondition, type Condition, STALE_TICK_MS, type TargetStatus } from '../../targets/status.ts';
+import type { Overview } from '../../targets/overview.ts';
+import { hasStopped, isAtRisk } from '../../targets/overview.ts';
+import type { Condition, TargetStatus } from '../../targets/status.ts';
 import type { Usage } from '../../usage/usage.ts';
-import { isSpent, runsOutAt } from '../../usage/usage.ts';
-import { byRisk } from './usage.ts';
 
 const ICONS: Record<Condition, string> = {
   failing: '🔴',
@@ -40,7 +39,7 @@ function backLine({ cause, recoveryAt, incident }: TargetStatus, zone: string, n
   return recoveryAt === null ? 'no time known' : 'clears after traffic slows';
 }
 
-function stateOf(status: TargetStatus, zone: string, now: number): string {
+export function stateOf(status: TargetStatus, zone: string, now: number): string {
   const { condition, cause, knownAt, incident, target } = status;
   const age = `${duration(Math.max(0, now - (knownAt ?? now)))} ago`;
   const name = incident ? causeName(incident.diagnosis) : cause ? WORDING[cause].name : '';
@@ -62,20 +61,6 @@ function stateOf(status: TargetStatus, zone: string, now: number): string {
   }
 }
 
-/** No fault is known, but the day's quota is gone or is expected to be. */
-function isAtRisk({ cause, usage }: TargetStatus & { usage?: Usage | null }): boolean {
-  return cause === null && Boolean(usage && (isSpent(usage) || runsOutAt(usage)));
-}
-
-/** Faults first, then the quotas that are most at risk. */
-export function byUrgency(a: StatusView['statuses'][number], b: StatusView['statuses'][number]): number {
-  return (
-    (a.cause === null && b.cause === null && Number(isAtRisk(b)) - Number(isAtRisk(a))) ||
-    byCondition(a, b) ||
-    byRisk(a, b)
-  );
-}
-
 export function statusLine(status: TargetStatus & { usage?: Usage | null }, zone: string, now: number): string {
   const { target, condition, usage } = status;
   const quota = usage
@@ -91,24 +76,13 @@ export function statusLine(status: TargetStatus & { usage?: Usage | null }, zone
   );
 }
 
-export interface StatusView {
-  statuses: (TargetStatus & { mute: Mute | undefined; usage: Usage | null })[];
-  lastTickAt: number | null;
-  unsentProbes: number;
-  undelivered: number;
-  zone: string;
-  now: number;
-  /** Past this many lines, the rest are only counted. */
-  mostLines: number;
-}
-
 function countsOf(statuses: TargetStatus[]): string {
   return [...groupBy(statuses, ({ condition }) => condition)]
     .map(([condition, same]) => `${number(same.length)} ${LABELS[condition]}`)
     .join(', ');
 }
 
-function footnotes(statuses: StatusView['statuses'], zone: string): (string | false)[] {
+function footnotes(statuses: Overview['statuses'], zone: string): (string | false)[] {
   const [only] = statuses.length === 1 ? statuses : [];
   const times = statuses.flatMap(({ usage }) => (usage?.source === 'google' && usage.forecast ? usage.asOf : []));
   const unknown = statuses.filter(({ usage }) => !usage).length;
@@ -124,26 +98,28 @@ function footnotes(statuses: StatusView['statuses'], zone: string): (string | fa
   ];
 }
 
-export function statusMessage({
-  statuses,
-  lastTickAt,
-  unsentProbes,
-  undelivered,
-  zone,
-  now,
-  mostLines,
-}: StatusView): Message {
-  const sorted = statuses.toSorted(byUrgency);
+/** What is wrong with the monitor itself. */
+export function monitorFaults(overview: Overview): string[] {
+  const { lastTickAt, unsentProbes, undelivered, now } = overview;
+  return [
+    hasStopped(overview) &&
+      (lastTickAt === null
+        ? 'The monitor has not run yet.'
+        : `The monitor last ran ${duration(now - lastTickAt)} ago, so none of this is current.`),
+    unsentProbes > 0 && `The probes of ${counted(unsentProbes, 'target')} are overdue. The monitor’s log says why.`,
+    undelivered > 0 &&
+      `${counted(undelivered, 'message')} could not be delivered. \`quota-canary doctor\` checks each destination.`,
+  ].filter((line) => line !== false);
+}
+
+/** Past `mostLines` targets, the rest are only counted. */
+export function statusMessage(overview: Overview, mostLines: number): Message {
+  const { statuses: sorted, zone, now } = overview;
   const atRisk = sorted.filter(isAtRisk).length;
   const headline = sentences(
     `${counted(sorted.length, 'target')}: ${countsOf(sorted)}.`,
     atRisk > 0 && `${number(atRisk)} ${atRisk === 1 ? 'is' : 'are'} running out of quota.`,
   );
-  const stalled =
-    lastTickAt === null
-      ? 'The monitor has not run yet.'
-      : now - lastTickAt > STALE_TICK_MS &&
-        `The monitor last ran ${duration(now - lastTickAt)} ago, so none of this is current.`;
   const lines = sorted.slice(0, mostLines).map((status) => {
     const { mute } = status;
     return sentences(
@@ -155,14 +131,7 @@ export function statusMessage({
   return {
     text: headline,
     blocks: [
-      ...section(
-        `*${headline}*`,
-        stalled && `⚠️ ${stalled}`,
-        unsentProbes > 0 &&
-          `⚠️ The probes of ${counted(unsentProbes, 'target')} are overdue. The monitor’s log says why.`,
-        undelivered > 0 &&
-          `⚠️ ${counted(undelivered, 'message')} could not be delivered. \`quota-canary doctor\` checks each channel.`,
-      ),
+      ...section(`*${headline}*`, ...monitorFaults(overview).map((line) => `⚠️ ${line}`)),
       ...section(...lines),
       ...context(
         rest.length > 0 && `Not shown: ${countsOf(rest)}. Narrow it with \`/quota status NAME\`.`,

@@ -7,7 +7,7 @@ import { boundNote, dailyNote, rampPlan, stepRate } from '../../notifications/me
 import type { Mute } from '../../notifications/outbox.ts';
 import { plainVerdict } from '../../providers/replies/classify.ts';
 import { bullets, context, type Message, say, section } from '../../slack/blocks.ts';
-import { code, codeBlock, counted, duration, inert, mention, number, percent, when } from '../../slack/text.ts';
+import { code, codeBlock, counted, duration, inert, mention, number, roughShare, when } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
 import type { TargetStatus } from '../../targets/status.ts';
 
@@ -55,7 +55,7 @@ export function historyMessage(target: Target, outages: Outage[], zone: string):
     .slice(0, MOST_OUTAGES)
     .map(
       ({ cause, from, until, share }) =>
-        `${when(from, zone)}: ${WORDING[cause].name}, ${until === null ? '*still open*' : duration(until - from)}${share < 0.95 ? `, refusing about ${percent(Math.max(1, Math.round(10 * share)) / 10)} of requests` : ''}`,
+        `${when(from, zone)}: ${WORDING[cause].name}, ${until === null ? '*still open*' : duration(until - from)}${share < 0.95 ? `, refusing about ${roughShare(share)} of requests` : ''}`,
     );
   const title = `${code(target.id)}: ${counted(outages.length, 'outage')} in ${HISTORY_DAYS} days`;
   return say(

@@ -16,7 +16,7 @@ import { code, counted, duration, inert, number, percent } from '../../slack/tex
 import { differingLimits } from '../../targets/limits.ts';
 import { fitOf, type Quota } from '../../usage/quota.ts';
 import type { Usage } from '../../usage/usage.ts';
-import { isSpent, runsOutAt, shareUsed } from '../../usage/usage.ts';
+import { byRisk, isSpent } from '../../usage/usage.ts';
 
 const MOST_IN_FULL = 3;
 const TIER_WORDS = { free: 'the free tier', tier1: 'Tier 1', tier2: 'Tier 2', tier3: 'Tier 3' };
@@ -29,14 +29,6 @@ export interface UsageView {
   now: number;
   /** Past this many lines, the rest are only counted. */
   mostLines: number;
-}
-
-/** Those that will run out soonest first, then the fullest. */
-export function byRisk({ usage: a }: Pick<Quota, 'usage'>, { usage: b }: Pick<Quota, 'usage'>): number {
-  const share = (usage: Quota['usage']): number => (usage && shareUsed(usage)) ?? -1;
-  const outAt = (usage: Quota['usage']): number =>
-    share(usage) >= 1 ? 0 : (runsOutAt(usage) ?? Number.MAX_SAFE_INTEGER);
-  return outAt(a) - outAt(b) || share(b) - share(a);
 }
 
 function fitLine(quota: Quota, wanted: number): string {

@@ -4,12 +4,23 @@ import { failingSince } from '../../incidents/incident.ts';
 import { hasRamp } from '../../incidents/ramp.ts';
 import { isMissingKey } from '../../providers/replies/classify.ts';
 import { signsIn } from '../../providers/request.ts';
-import { type Block, bullets, buttons, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
+import {
+  type Block,
+  bullets,
+  buttons,
+  context,
+  followedBy,
+  header,
+  type Message,
+  section,
+  sentences,
+} from '../../slack/blocks.ts';
 import { ago, code, inert, mention, when } from '../../slack/text.ts';
 import { isSpent } from '../../usage/usage.ts';
 import { WORDING } from './causes.ts';
 import { adviceFor, titleOf } from './diagnosis.ts';
 import { basisLine, expectation, footer, rampFootnote, rampOf } from './incident.ts';
+import { linkBlocks, linksFor } from './links.ts';
 import { pacingNote, rampPlan } from './ramp.ts';
 import { ended, holding } from './recovery.ts';
 import { type IncidentView, patternLine, reachLine, subjectOf } from './subject.ts';
@@ -108,6 +119,6 @@ function failing(view: IncidentView): Message {
 /** The incident's one message, as it stands now. */
 export function alertMessage(view: IncidentView): Message {
   const { clearedAt, endedAt } = view.incident;
-  if (clearedAt === null) return failing(view);
-  return endedAt === null ? holding(view, clearedAt) : ended(view, clearedAt);
+  const message = clearedAt === null ? failing(view) : (endedAt === null ? holding : ended)(view, clearedAt);
+  return followedBy(message, linkBlocks(linksFor(view.fleet.config, view.audience.targets)));
 }

@@ -1,5 +1,6 @@
 import { SECOND } from '../../common/time.ts';
 import { familyOf } from '../../detection/causes.ts';
+import type { Source } from '../../detection/observation.ts';
 import { isFromMonitor } from '../../detection/observation.ts';
 import { failingSince, type Incident, lastSpan, latestTargetsOf } from '../../incidents/incident.ts';
 import { planRamp, type Ramp } from '../../incidents/ramp.ts';
@@ -12,6 +13,13 @@ import { dailyNote } from './ramp.ts';
 import { type IncidentView, REASONS } from './subject.ts';
 
 // What an incident's alert, its recovery and its thread all say of it.
+
+export const WITNESSES: Record<Source, string> = {
+  probe: 'A probe',
+  metadataCheck: 'A check that spends no quota',
+  application: 'An application',
+  cloudMonitoring: 'Google Cloud Monitoring',
+};
 
 /** A fault that kept returning is told from its first start. */
 export function beganAt(incident: Incident): number {
@@ -27,7 +35,7 @@ export function lasted(incident: Incident): string {
 }
 
 /** One ramp for the incident: in rates where its targets agree on them, and otherwise in shares. */
-export function rampOf({ incident, targets }: IncidentView): Ramp {
+export function rampOf({ incident, targets }: Pick<IncidentView, 'incident' | 'targets'>): Ramp {
   const unknown = { rpd: 'unknown', rpm: null, tpm: null, inputTokens: null } as const;
   const [first, ...others] = targets.map((target) => planRamp(target, incident.diagnosis, incident.relapses));
   const agree =
@@ -80,19 +88,13 @@ export function footer({ incident, audience, delivery, fleet }: IncidentView): B
     spans,
   } = incident;
   const acknowledged = delivery?.acknowledged;
-  const witness = {
-    probe: 'A probe',
-    metadataCheck: 'A check that spends no quota',
-    application: 'An application',
-    cloudMonitoring: 'Google Cloud Monitoring',
-  }[reply.source];
   const earlier = spans
     .slice(0, -1)
     .map(({ cause, from, until }) => `${WORDING[cause].name} for ${duration((until ?? from) - from)}`);
   const { mute } = audience;
   return [
     ...context(
-      `${witness} saw this ${when(reply.at, zone)}: ${quotedReply(reply)}`,
+      `${WITNESSES[reply.source]} saw this ${when(reply.at, zone)}: ${quotedReply(reply)}`,
       reply.gateway && `${speakerOf(reply)} said that.`,
     ),
     ...context(

@@ -10,7 +10,7 @@ import type { Measured } from './quota-words.ts';
 import { measuredIn, quotaFacts, quotaVerdict, WEEKDAYS } from './quota-words.ts';
 import { COLUMNS, caveatOf, cellsOf, minutes, recommend, titleOf, verdictOf } from './words.ts';
 
-type Html = ReturnType<typeof html>;
+export type Html = ReturnType<typeof html>;
 
 const LEGEND = {
   up: 'Probes passed',
@@ -20,16 +20,20 @@ const LEGEND = {
   unknown: 'Unknown',
 };
 
-const STYLE = `
+const PAGE_STYLE = `
 :root { color-scheme: light dark; font: 16px/1.45 system-ui, sans-serif }
-body { max-width: 68rem; margin: 0 auto; padding: 1rem }
+body { max-width: 68rem; margin: 0 auto; padding: 1rem }`;
+
+export const REPORT_STYLE = `.report {
 h1 { font-size: 1.6rem; margin-bottom: .4rem }
+h2 { margin: 1.6rem 0 .7rem }
 h3 { grid-column: 1 / -1; margin: 0; font-size: 1rem }
 h3, li, dd { overflow-wrap: anywhere }
 li { margin-bottom: .4rem }
-.verdict { font-size: 1.15rem; font-weight: 600; margin: 0 }
-section { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr)); gap: .6rem 2rem; align-items: start;
-  padding: 1rem 0; border-top: 1px solid #8886; content-visibility: auto; contain-intrinsic-size: auto 14rem }
+.lead { font-size: 1.15rem; font-weight: 600; margin: 0 }
+section { display: grid; grid-template-columns: repeat(auto-fit, minmax(clamp(45%, 22rem, 100%), 1fr)); gap: .6rem 2rem; align-items: start;
+  padding: 1rem 0; border-top: 1px solid #8886 }
+section:nth-of-type(n + 40) { content-visibility: auto; contain-intrinsic-size: auto 14rem }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .15rem 1rem; margin: 0 }
 dd { margin: 0 }
 dt, .note, .heat b { color: light-dark(#555, #aaa) }
@@ -43,7 +47,8 @@ i { border-radius: 2px; background: light-dark(#cde8d5, #24503a) }
 .days meter { width: 100%; height: 1.1rem }
 .days span:nth-child(3n) { text-align: right }
 .legend span { display: inline-block; margin-right: 1rem }
-.legend i { display: inline-block; width: 1em; height: 1em; vertical-align: -.15em; margin-right: .3em }`;
+.legend i { display: inline-block; width: 1em; height: 1em; vertical-align: -.15em; margin-right: .3em }
+}`;
 
 function cellHtml({ watchedMinutes, lostMinutes, unknownMinutes, causes }: Cell, place: number): Html | string {
   // The seconds between a reset and its check are not worth a colour.
@@ -84,8 +89,7 @@ function quotaHtml(figures: Measured, zone: string): Html {
 <div class="days">${days}</div></section>\n`;
 }
 
-/** One page that needs nothing else: no script, font or image. */
-export function reportPage(report: WeeklyReport): string {
+export function reportHtml(report: WeeklyReport): Html {
   const { icon, verdict, change } = verdictOf(report);
   const places = placesOf(report.week, report.zone);
   const measured = measuredIn(report);
@@ -93,14 +97,19 @@ export function reportPage(report: WeeklyReport): string {
     const { subject, evidence, advice } = recommend(action, report.zone);
     return html`<li><code>${subject}</code>: ${evidence} <strong>${advice}</strong></li>`;
   });
-  return String(html`<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>${titleOf(report)}</title><style>${raw(STYLE)}</style></head>
-<body><h1>${titleOf(report)}</h1><p class="verdict">${quotaVerdict(report)}</p><p class="verdict">${icon} ${verdict}</p><p class="note">${change} ${caveatOf(report)}</p>
+  return html`<div class="report"><h1>${titleOf(report)}</h1><p class="lead">${quotaVerdict(report)}</p><p class="lead">${icon} ${verdict}</p><p class="note">${change} ${caveatOf(report)}</p>
 ${actions.length > 0 && html`<h2>What would help, most first</h2><ol>${actions}</ol>`}
 ${measured.length > 0 && html`<h2>Quota used each day, fullest first</h2>${measured.map((figures) => quotaHtml(figures, report.zone))}`}
 <h2>Time lost, worst first</h2>
 <p class="legend note">${Object.entries(LEGEND).map(([shade, label]) => html`<span><i class="${shade}"></i>${label}</span>`)}</p>
-${report.targets.map((figures) => targetHtml(figures, report, places))}</body></html>`);
+${report.targets.map((figures) => targetHtml(figures, report, places))}</div>`;
+}
+
+/** One page that needs nothing else: no script, font or image. */
+export function reportPage(report: WeeklyReport): string {
+  return String(html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>${titleOf(report)}</title><style>${raw(PAGE_STYLE + REPORT_STYLE)}</style></head>
+<body>${reportHtml(report)}</body></html>`);
 }

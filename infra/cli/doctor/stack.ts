@@ -71,7 +71,7 @@ async function examineTicks({ config }: Fleet, table: string): Promise<Checkup[]
 /** The stack signs in to Google as itself, so its own reads are what show whether that works. */
 async function examineReads({ targets }: Fleet, table: string): Promise<Checkup[]> {
   const projects = projectsOf(targets).filter(({ cloudProject }) => cloudProject);
-  const states = await awsStore(table).cloudProjects.readMany(projects.map(({ project }) => project));
+  const states = await awsStore(table).cloudProjects.all();
   return projects.map(({ project, cloudProject }) => {
     const [state, check] = [states.get(project), `The stack’s reads of ${cloudProject}`];
     if (state?.problem) return problemCheckup(check, state.problem, cloudProject ?? '');

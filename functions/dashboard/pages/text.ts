@@ -1,0 +1,45 @@
+import { html } from 'hono/html';
+import { iso, SECOND } from '../../common/time.ts';
+import type { Html } from '../../report/formats/page.ts';
+import { localTime } from '../../slack/text.ts';
+
+export type TimeStyle = 'clock' | 'seconds' | 'date';
+type Line = string | false | null | undefined;
+
+const MARKS = /(`[^`]*`|\*[^*\n]+\*|<[^<>]+>)/;
+
+/** The page's script rewrites it in the reader's own zone. */
+export function time(at: number, zone: string, style: TimeStyle = 'date'): Html {
+  return html`<time datetime="${iso(at)}" data-style="${style}">${localTime(at, zone)}</time>`;
+}
+
+function unescaped(text: string): string {
+  return text.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
+}
+
+function entity(inside: string, zone: string): Html | string {
+  const [target = '', label = target] = inside.split('|').map(unescaped);
+  const [, seconds, format] = /^!date\^(\d+)\^(.*)/.exec(target) ?? [];
+  if (seconds) return time(Number(seconds) * SECOND, zone, format === '{time}' ? 'clock' : 'date');
+  return /^https?:\/\//.test(target) ? html`<a href="${target}">${label}</a>` : label;
+}
+
+/** A sentence that was written for Slack, so that the page and the alert say the same. All its text is escaped anew. */
+export function sentence(mrkdwn: Line, zone: string): Html {
+  const parts = (mrkdwn || '').split(MARKS).map((part, index) => {
+    const inside = part.slice(1, -1);
+    if (index % 2 === 0) return unescaped(part);
+    if (part.startsWith('`')) return html`<code>${unescaped(inside)}</code>`;
+    return part.startsWith('*') ? html`<strong>${sentence(inside, zone)}</strong>` : entity(inside, zone);
+  });
+  return html`${parts}`;
+}
+
+export function paragraphs(zone: string, ...lines: Line[]): Html {
+  return html`${lines.map((line) => line && html`<p>${sentence(line, zone)}</p>`)}`;
+}
+
+/** Terms and what they stand for. A term with nothing to say is left out. */
+export function facts(rows: [term: string, value: Html | Line][]): Html {
+  return html`<dl class="facts">${rows.map(([term, value]) => value && html`<dt>${term}</dt><dd>${value}</dd>`)}</dl>`;
+}

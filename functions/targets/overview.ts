@@ -1,0 +1,42 @@
+import type { Incident } from '../incidents/incident.ts';
+import type { Mute } from '../notifications/outbox.ts';
+import { byRisk, isSpent, runsOutAt, type Usage } from '../usage/usage.ts';
+import type { ResolvedTarget } from './limits.ts';
+import { byCondition, STALE_TICK_MS, type TargetStatus } from './status.ts';
+
+export interface StatusWithUsage extends TargetStatus {
+  target: ResolvedTarget;
+  mute: Mute | undefined;
+  usage: Usage | null;
+}
+
+/** How things stand. The command line, Slack, the dashboard, `/v1/status` and `/metrics` each show this. */
+export interface Overview {
+  /** The most urgent first. */
+  statuses: StatusWithUsage[];
+  /** Those of these targets' scopes that have not been filed yet. */
+  incidents: Incident[];
+  lastTickAt: number | null;
+  unsentProbes: number;
+  undelivered: number;
+  zone: string;
+  now: number;
+}
+
+export function hasStopped({ lastTickAt, now }: Overview): boolean {
+  return lastTickAt === null || now - lastTickAt > STALE_TICK_MS;
+}
+
+/** No fault is known, but the day's quota is gone or is expected to be. */
+export function isAtRisk({ cause, usage }: TargetStatus & { usage?: Usage | null }): boolean {
+  return cause === null && Boolean(usage && (isSpent(usage) || runsOutAt(usage)));
+}
+
+/** Faults first, then the quotas that are most at risk. */
+export function byUrgency(a: StatusWithUsage, b: StatusWithUsage): number {
+  return (
+    (a.cause === null && b.cause === null && Number(isAtRisk(b)) - Number(isAtRisk(a))) ||
+    byCondition(a, b) ||
+    byRisk(a, b)
+  );
+}
