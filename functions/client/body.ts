@@ -1,9 +1,9 @@
 import { SECOND } from '../common/time.ts';
 import type { Clock } from './clock.ts';
+import { INPUT_TOKENS, type SuccessWatch } from './success.ts';
 
 const MOST_CHARACTERS = 256 * 1024;
 
-const INPUT_TOKENS = /"(?:promptTokenCount|prompt_tokens|total_input_tokens)": ?(\d{1,9})\D/;
 const TOKENS_WAIT_MS = 2 * SECOND;
 
 /** As much of a copy of the body as arrives within `withinMs`, or until it matches `enough`. An abort rejects, as it would from `fetch`. */
@@ -40,10 +40,40 @@ export async function peekBody(
   return text;
 }
 
-/** Reads a success's count of input tokens from a copy, off the caller's path. 0 if it does not come soon. */
-export async function peekInputTokens(response: Response, clock: Clock): Promise<number> {
-  // A copy of node-fetch's body would stall the original once its buffer is full.
-  if (!response.body?.getReader) return 0;
-  const text = await peekBody(response, clock, TOKENS_WAIT_MS, undefined, INPUT_TOKENS).catch(() => '');
-  return Number(INPUT_TOKENS.exec(text)?.[1] ?? 0);
+/** Reads a copy of a success as far as its count of input tokens, off the caller's path. */
+export async function watchCopy(response: Response, clock: Clock, watch: SuccessWatch): Promise<void> {
+  watch.push(await peekBody(response, clock, TOKENS_WAIT_MS, undefined, INPUT_TOKENS).catch(() => ''));
+  watch.end();
+}
+
+export function isStream(url: string, { headers }: Response): boolean {
+  return url.includes(':streamGenerateContent') || /^text\/event-stream/i.test(headers.get('content-type') ?? '');
+}
+
+/** The same response, seen as the caller reads it. A copy would hold all that the caller has yet to read, and outlive a cancel. */
+export function watchStream(response: Response, body: ReadableStream<Uint8Array>, watch: SuccessWatch): Response {
+  const [reader, decoder] = [body.getReader(), new TextDecoder()];
+  const watched = new ReadableStream<Uint8Array>(
+    {
+      async pull(controller): Promise<void> {
+        const { done, value } = await reader.read().catch((error) => {
+          watch.end();
+          throw error;
+        });
+        if (done) watch.end();
+        else watch.push(decoder.decode(value, { stream: true }));
+        return done ? controller.close() : controller.enqueue(value);
+      },
+      cancel(reason): Promise<void> {
+        watch.end();
+        return reader.cancel(reason);
+      },
+    },
+    { highWaterMark: 0 },
+  );
+  const { url, redirected } = response;
+  return Object.defineProperties(new Response(watched, response), {
+    url: { value: url },
+    redirected: { value: redirected },
+  });
 }

@@ -11,27 +11,32 @@ export function urlOf(input: FetchInput): string {
   return input instanceof Request ? input.url : String(input);
 }
 
+/** Whether a request names its model in its body, and not in its address. */
+export function namesModelInBody(url: string): boolean {
+  return MODEL_IN_BODY.test(url);
+}
+
+/** Most clients put it first, which spares reading or parsing a large prompt. */
+export function leadingModel(body: string): string | undefined {
+  return /^\{\s*"model":\s*"([^"\\]{1,100})"/.exec(body)?.[1];
+}
+
 function modelInBody(body: string): string | undefined {
-  // Most clients put it first, which spares parsing a large prompt.
-  const model = /^\{\s*"model":\s*"([^"\\]{1,100})"/.exec(body)?.[1] ?? dig(parseJson(body), 'model');
+  const model = leadingModel(body) ?? dig(parseJson(body), 'model');
   return typeof model === 'string' && /^[\w.:@/-]{1,100}$/.test(model) ? model.replace(/^models\//, '') : undefined;
 }
 
-function nameOfModel(
-  input: FetchInput,
-  init: RequestInit | undefined,
-): string | undefined | Promise<string | undefined> {
-  const url = urlOf(input);
-  if (!MODEL_IN_BODY.test(url)) return MODEL_IN_PATH.exec(url)?.[1];
-  if (typeof init?.body === 'string') return modelInBody(init.body);
-  return input instanceof Request && input.body && !init?.body ? input.clone().text().then(modelInBody) : undefined;
+/** The model whose quota a request spends, as `model@location` on Vertex AI; `undefined` for any other request, such as an upload. */
+export function modelIn(url: string, body: string): string | undefined {
+  const model = namesModelInBody(url) ? modelInBody(body) : MODEL_IN_PATH.exec(url)?.[1];
+  const location = LOCATION_IN_PATH.exec(url)?.[1];
+  return model && location ? `${model.replace(/^google\//, '')}@${location}` : model;
 }
 
-/** The model whose quota a request spends, as `model@location` on Vertex AI; `undefined` for any other request, such as an upload. */
 export async function modelOf(input: FetchInput, init: RequestInit | undefined): Promise<string | undefined> {
-  const model = await nameOfModel(input, init);
-  const location = LOCATION_IN_PATH.exec(urlOf(input))?.[1];
-  return model && location ? `${model.replace(/^google\//, '')}@${location}` : model;
+  const url = urlOf(input);
+  const isInRequest = input instanceof Request && input.body && !init?.body && namesModelInBody(url);
+  return modelIn(url, isInRequest ? await input.clone().text() : typeof init?.body === 'string' ? init.body : '');
 }
 
 export function canResend(init: RequestInit | undefined): boolean {

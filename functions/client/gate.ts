@@ -41,7 +41,7 @@ interface OwnPause {
   tryAt: number;
 }
 
-const POLL_MS = 30 * SECOND;
+export const POLL_MS = 30 * SECOND;
 /** A process that was frozen between calls, as on Lambda, must not act on what it knew before. */
 const TRUSTED_MS = 3 * POLL_MS;
 

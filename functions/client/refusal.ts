@@ -1,11 +1,24 @@
-import { dig } from '../common/json.ts';
+import { dig, parseJson } from '../common/json.ts';
 import { redact } from '../common/redact.ts';
-import { familyOf } from '../detection/causes.ts';
+import { type Family, familyOf } from '../detection/causes.ts';
 import { classify, type Verdict } from '../providers/replies/classify.ts';
 import { readFrames } from '../providers/replies/frames.ts';
 import type { Seen } from './reporter.ts';
 
+export interface Refused {
+  status: number;
+  body: string;
+  retryAfter: string | undefined;
+}
+
 const MOST_BODY_CHARACTERS = 8000;
+const STATUSES: Partial<Record<Family, number>> = {
+  overload: 503,
+  network: 504,
+  billing: 402,
+  access: 403,
+  model: 400,
+};
 
 /** Refused before any work was done, and likely to pass soon. After a 500 or a 504 the request may have been served. */
 export function isRetried({ cause, reason }: Verdict): boolean {
@@ -38,13 +51,19 @@ function bodyToReport(status: number, body: string, verdict: Verdict): string | 
     : undefined;
 }
 
+/** The status that an error inside a 200 would have had as a reply of its own. */
+export function statusOfError(body: string, now: number): number {
+  const code = Number(dig(parseJson(body), 'error', 'code'));
+  if (Number.isInteger(code) && code >= 400 && code <= 599) return code;
+  const { cause } = classify({ status: 200, body }, now);
+  if (cause === 'ok' || cause === 'server_error') return 500;
+  return STATUSES[familyOf(cause)] ?? 429;
+}
+
 export function readRefusal(
-  response: Response,
-  body: string,
+  { status, body, retryAfter }: Refused,
   { url, keys, sentAt, now }: { url: string; keys: (string | undefined)[]; sentAt: number; now: number },
 ): { verdict: Verdict; seen: Seen | undefined } {
-  const { status } = response;
-  const retryAfter = response.headers.get('retry-after') ?? undefined;
   const verdict = classify({ url, status, body, retryAfter }, now);
   const { cause } = verdict;
   // The error for a bad request often quotes it.

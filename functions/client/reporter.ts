@@ -8,6 +8,7 @@ export interface Seen {
   sentAt: number;
   body?: string | undefined;
   retryAfter?: string | undefined;
+  inputTokens?: number;
 }
 
 const SUCCESS_DELAY_MS = 30 * SECOND;
@@ -21,9 +22,6 @@ export class Reporter {
   readonly #monitor: Monitor;
   readonly #model: string;
   #pending = new Map<string, Seen & { count: number }>();
-  /** Input tokens that have yet to go out with some successes, and the bodies that are still being read for theirs. */
-  #inputTokens = 0;
-  readonly #reading = new Set<Promise<void>>();
   #timer: { at: number; cancel(): void } | undefined;
   #sentAt = Number.NEGATIVE_INFINITY;
   /** Settles when every report so far has been answered, or has failed. */
@@ -38,7 +36,12 @@ export class Reporter {
     const key = `${startOfMinute(seen.sentAt)} ${seen.cause}`;
     const earlier = this.#pending.get(key);
     // Successes keep their earliest time and refusals their latest, so that neither can end an incident too soon.
-    if (earlier) Object.assign(earlier, seen.cause === 'ok' ? {} : seen, { count: earlier.count + 1 });
+    const replaces = seen.cause === 'ok' ? seen.sentAt < (earlier?.sentAt ?? 0) : seen.sentAt >= (earlier?.sentAt ?? 0);
+    if (earlier)
+      Object.assign(earlier, replaces ? seen : {}, {
+        count: earlier.count + 1,
+        inputTokens: (earlier.inputTokens ?? 0) + (seen.inputTokens ?? 0),
+      });
     else if (this.#pending.size < MOST_PENDING) this.#pending.set(key, { ...seen, count: 1 });
     const { clock } = this.#monitor;
     const at = Math.max(
@@ -47,41 +50,24 @@ export class Reporter {
     );
     if (this.#timer && this.#timer.at <= at) return;
     this.#timer?.cancel();
-    this.#timer = { at, cancel: clock.timer(at - clock.now(), () => void this.#send(), true) };
-  }
-
-  addTokens(counting: Promise<number>): void {
-    const reading = counting.then((tokens) => {
-      this.#inputTokens += tokens;
-      this.#reading.delete(reading);
-    });
-    this.#reading.add(reading);
+    this.#timer = { at, cancel: clock.timer(at - clock.now(), () => void this.flush(), true) };
   }
 
   async flush(): Promise<void> {
-    if (this.#reading.size > 0) await Promise.all(this.#reading);
-    await this.#send();
-  }
-
-  async #send(): Promise<void> {
     this.#timer?.cancel();
     this.#timer = undefined;
     const { project, service, clock } = this.#monitor;
-    const reports = [...this.#pending.values()].map(({ status, body, retryAfter, count, sentAt }) => {
-      const inputTokens = (status === 200 && this.#inputTokens) || undefined;
-      if (inputTokens) this.#inputTokens = 0;
-      return {
-        project,
-        service,
-        model: this.#model,
-        status,
-        body,
-        retryAfter,
-        count,
-        inputTokens,
-        at: new Date(sentAt).toISOString(),
-      };
-    });
+    const reports = [...this.#pending.values()].map(({ status, body, retryAfter, count, sentAt, inputTokens }) => ({
+      project,
+      service,
+      model: this.#model,
+      status,
+      body,
+      retryAfter,
+      count,
+      inputTokens: inputTokens || undefined,
+      at: new Date(sentAt).toISOString(),
+    }));
     this.#pending = new Map();
     if (reports.length > 0) {
       this.#sentAt = clock.now();

@@ -80,18 +80,29 @@ async function onClick(host: Host, payload: unknown, id: string): Promise<void> 
   if (!(await queued(host, { kind: 'click', asker, action, value }))) throw new Error('The click could not be queued.');
 }
 
+/** Acts on a command or a click that is known to come from Slack. A redelivery has the same `content`. */
+export async function onSlackRequest(
+  host: Host,
+  content: string | Buffer,
+  request: { command: URLSearchParams } | { click: unknown },
+): Promise<object | undefined> {
+  const id = createHash('sha256').update(content).digest('hex').slice(0, 32);
+  const message = await ('click' in request ? onClick(host, request.click, id) : onCommand(host, request.command, id));
+  return message ? { response_type: 'ephemeral', text: message.text, blocks: message.blocks } : undefined;
+}
+
 async function onRequest(host: Host, request: SlackRequest): Promise<RouteResult> {
   const { body } = request;
   if (body.length > MOST_BODY_BYTES) return TOO_LARGE;
   if (!(await isSigned(host, request)))
     return { status: 401, json: { error: 'The request is not signed by Slack, or the signature is stale.' } };
   const form = new URLSearchParams(body.toString());
-  // A redelivery has the same body, and may have a new timestamp.
-  const id = createHash('sha256').update(body).digest('hex').slice(0, 32);
   const payload = form.get('payload');
-  if (payload !== null) await onClick(host, parseJson(payload), id);
-  const message = payload === null && form.has('command') ? await onCommand(host, form, id) : undefined;
-  return { status: 200, json: message && { response_type: 'ephemeral', text: message.text, blocks: message.blocks } };
+  if (payload === null && !form.has('command')) return { status: 200, json: undefined };
+  return {
+    status: 200,
+    json: await onSlackRequest(host, body, payload === null ? { command: form } : { click: parseJson(payload) }),
+  };
 }
 
 /** Checks the signature, queues the work and answers. It waits for neither Gemini nor Slack. */

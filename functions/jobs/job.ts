@@ -29,6 +29,7 @@ export type Job =
   | { kind: 'probe'; target: string; askedAt?: number; replan?: boolean }
   | { kind: 'review'; scope: Scope; replan?: boolean }
   | { kind: 'send'; id: string; replan?: boolean }
+  | { kind: 'forward'; id: string; replan?: boolean }
   | { kind: 'summary'; channel: string; replan?: boolean }
   | { kind: 'post'; id: string; replan?: boolean }
   | { kind: 'usage'; project: string; replan?: boolean }

@@ -2,6 +2,7 @@ import { answer } from '../commands/answer.io.ts';
 import { check } from '../commands/check.io.ts';
 import { click } from '../commands/click.io.ts';
 import { command } from '../commands/command.io.ts';
+import { forward } from '../events/feed.io.ts';
 import { review } from '../incidents/review.io.ts';
 import { post } from '../notifications/post.io.ts';
 import { send } from '../notifications/send.io.ts';
@@ -22,6 +23,7 @@ const RUNNERS: { [Kind in Job['kind']]: Runner<JobOf<Kind>> } = {
   check,
   review,
   send,
+  forward,
   summary: summarise,
   post,
   report,

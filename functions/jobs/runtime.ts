@@ -1,5 +1,6 @@
 import { SECOND } from '../common/time.ts';
 import type { Cause } from '../detection/causes.ts';
+import type { IncidentFacts } from '../events/event.ts';
 import type { GoogleAccess } from '../google/access.ts';
 import type { Transition } from '../incidents/incident.ts';
 import type { Chat } from '../slack/chat.ts';
@@ -17,17 +18,8 @@ export type LogEvent =
   | { event: 'tick'; due: number; undelivered: number; unsentProbes: number }
   | { event: 'failure'; what: string; error: string };
 
-/** An opening or a recovery, for a paging service. */
-export interface Page {
-  state: 'opened' | 'recovered';
-  /** The same for an opening and its recovery. */
-  incident: string;
-  title: string;
-  cause: Cause;
-  targets: string[];
-  since: string;
-  recoveryAt: string | null;
-}
+/** An opening or a recovery, as the SNS topic gets it. */
+export type Page = IncidentFacts & { state: 'opened' | 'recovered' };
 
 /** All that reading needs. Nothing that takes only this writes, or spends quota. */
 export interface Reader {

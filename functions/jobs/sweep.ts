@@ -32,6 +32,7 @@ export async function sweep(context: Context, { everything }: JobOf<'sweep'>): P
     for await (const { id, due } of store.reviews.items())
       if (due) jobs.push({ kind: 'review', scope: id as Scope, replan: true });
     for await (const { id, due } of store.outbox.items()) if (due) jobs.push({ kind: 'send', id, replan: true });
+    for await (const { id, due } of store.feeds.items()) if (due) jobs.push({ kind: 'forward', id, replan: true });
     for await (const { id, due } of store.posts.items()) if (due) jobs.push({ kind: 'post', id, replan: true });
     for await (const { id, due } of store.channels.items())
       if (due) jobs.push({ kind: 'summary', channel: id, replan: true });

@@ -32,6 +32,8 @@ function jobFor({ pk, sk }: Key): Job {
       return { kind: 'review', scope: sk as Scope, replan: pk === PARTITIONS.scope };
     case PARTITIONS.outbox:
       return { kind: 'send', id: sk };
+    case PARTITIONS.feed:
+      return { kind: 'forward', id: sk };
     case PARTITIONS.cloudProject:
       return { kind: 'usage', project: sk };
     case PARTITIONS.warning:

@@ -4,7 +4,7 @@ import { isNoisy } from '../detection/causes.ts';
 import { callsForPerson } from '../detection/diagnosis.ts';
 import { type Incident, targetsOf } from '../incidents/incident.ts';
 import { coversAll, type Fleet, scopeOf, type Target } from '../targets/fleet.ts';
-import { type Delivery, type Mute, PAGER } from './outbox.ts';
+import { type Delivery, type Mute, PAGER, WEBHOOK } from './outbox.ts';
 
 /** The mutes in force that people have typed, by scope. */
 export type Mutes = Map<string, Mute>;
@@ -19,8 +19,7 @@ export interface Audience {
   mute: Mute | undefined;
   /** When its own targets count as clear of a spell that goes on for others. */
   clearAt: number | undefined;
-  /** A failing target of it has `notify: page`; `pages`, that such a target is not muted. */
-  mayPage: boolean;
+  /** A failing target of it has `notify: page`, and is not muted. */
   pages: boolean;
   mentions: string[];
   /** When time alone changes any of this. */
@@ -48,7 +47,7 @@ export function affectedTargets(fleet: Fleet, incident: Incident): Target[] {
   return coversAll(scope) || overflow ? fleet.within(scope) : fleet.known(targetsOf(incident));
 }
 
-function alertedTargets(fleet: Fleet, incident: Incident): Target[] {
+export function alertedTargets(fleet: Fleet, incident: Incident): Target[] {
   return affectedTargets(fleet, incident).filter(({ notify }) => notify !== 'report');
 }
 
@@ -57,11 +56,12 @@ export function destinationsOf(fleet: Fleet, incident: Incident): string[] {
   return unique([
     ...(targets.some(({ notify }) => notify === 'page') ? [PAGER] : []),
     ...targets.map(({ channel }) => channel),
+    ...(targets.length > 0 ? [WEBHOOK] : []),
   ]);
 }
 
 /** For each target that has left a shared incident which others are still in, when it counts as clear. */
-function clearTimes({ scope, outages, clearedAt }: Incident): Map<string, number> {
+export function clearTimes({ scope, outages, clearedAt }: Incident): Map<string, number> {
   const isShared = clearedAt === null && !coversAll(scope) && !scope.startsWith('target:');
   const byTarget = [...groupBy(isShared ? outages : [], ({ target }) => target)];
   const endOf = ({ until }: { until: number | null }): number => until ?? Number.POSITIVE_INFINITY;
@@ -89,7 +89,6 @@ export function audienceOf(
     targets,
     failing: failing.toSorted((a, b) => Number(b.notify === 'page') - Number(a.notify === 'page')),
     clearAt: Number.isFinite(lastClearAt) ? lastClearAt : undefined,
-    mayPage: failing.some(({ notify }) => notify === 'page'),
     mute: inForce.length === targets.length || (failing.length > 0 && heard.length === 0) ? inForce[0] : undefined,
     pages: heard.some(({ notify }) => notify === 'page'),
     // A page with nobody named would wake nobody.

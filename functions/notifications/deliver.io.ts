@@ -1,11 +1,11 @@
 import { clamp } from '../common/numbers.ts';
 import { MINUTE, SECOND, WEEK } from '../common/time.ts';
+import { RECEIVERS } from '../events/event.ts';
 import type { Job } from '../jobs/job.ts';
 import { type Context, followUp, isDue } from '../jobs/runtime.ts';
 import type { Sent } from '../slack/chat.ts';
 import { SEND_TIMEOUT_MS } from '../slack/chat.ts';
 import type { Item } from '../store/collection.ts';
-import { PAGER } from './outbox.ts';
 
 // The one rule for retries and the one for giving up, for every row that owes a destination something.
 
@@ -23,7 +23,7 @@ const FIRST_BACKOFF_MS = 5 * SECOND;
 const LONGEST_BACKOFF_MS = MINUTE;
 /** A destination that has refused for this long is gone, and must not keep the alarm on. A `former` one has left the config. */
 const GIVE_UP_AFTER_MS = { wanted: WEEK, former: 3 * MINUTE };
-const MOST_ROUNDS = 100;
+const MOST_ROUNDS = 1000;
 
 async function retryLater<T extends { leaseUntil: number }>(
   context: Context,
@@ -36,7 +36,7 @@ async function retryLater<T extends { leaseUntil: number }>(
   const backoffMs = retryAfterMs ?? Math.max(FIRST_BACKOFF_MS, (now - stuckSince) / 2);
   const { config, targets } = context.fleet;
   const isWanted =
-    [PAGER, config.channel].includes(destination) || targets.some(({ channel }) => channel === destination);
+    [...RECEIVERS, config.channel].includes(destination) || targets.some(({ channel }) => channel === destination);
   const dueAt =
     now - stuckSince > GIVE_UP_AFTER_MS[isWanted ? 'wanted' : 'former']
       ? null

@@ -83,10 +83,3 @@ export function nextNotification(
   const isUnseen = !delivery.summarised && incident.endedAt === null;
   return about || isUnseen ? { kind: 'post', reminds: delivery.summarised && about?.kind === 'reminder' } : undefined;
 }
-
-/** What the paging service has yet to hear. A recovery is sent if, and only if, its opening was. */
-export function duePage(incident: Incident, paged: boolean, audiences: Audience[]): 'opened' | 'recovered' | undefined {
-  const isOver = incident.endedAt !== null || !audiences.some(({ mayPage }) => mayPage);
-  if (paged) return isOver ? 'recovered' : undefined;
-  return !isOver && isFiring(incident) && audiences.some(({ pages }) => pages) ? 'opened' : undefined;
-}

@@ -1,12 +1,14 @@
 import pLimit from 'p-limit';
 import { unique } from '../common/lists.ts';
 import { SECOND } from '../common/time.ts';
+import { isSetUp } from '../events/receivers.io.ts';
 import type { Incident } from '../incidents/incident.ts';
+import { isFiring } from '../incidents/incident.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
 import type { Item } from '../store/collection.ts';
 import { filingKey, type Store } from '../store/store.ts';
 import { destinationsOf } from './audience.ts';
-import { entryId, newEntry, type OutboxEntry, PAGER, withIncident } from './outbox.ts';
+import { entryId, newEntry, type OutboxEntry, PAGER, RECEIVERS_OF, withIncident } from './outbox.ts';
 
 const PARALLEL_CALLS = 20;
 /** Each send reads the incident's row, so those of a very wide incident are spread out. */
@@ -49,19 +51,28 @@ export async function amendEntry(
   return changed;
 }
 
+async function isHeard(context: Context, destination: string): Promise<boolean> {
+  const receivers = RECEIVERS_OF[destination];
+  return !receivers || (await Promise.all(receivers.map((receiver) => isSetUp(context, receiver)))).includes(true);
+}
+
 /** Marks as due each destination that has yet to see this version of the incident. */
 export async function fillOutbox(context: Context, incident: Incident, isFiled: boolean): Promise<void> {
   const { store, fleet } = context;
   // A destination that heard it begin hears it end, even if the config has moved on.
   const known = new Map((await entriesOf(store, incident)).map((item) => [item.value.destination, item]));
-  const wanted = destinationsOf(fleet, incident).filter((destination) => destination !== PAGER || context.page);
+  const wanted = destinationsOf(fleet, incident);
   const filedAs = isFiled ? filingKey(incident) : null;
   await pLimit(PARALLEL_CALLS).map(unique([...wanted, ...known.keys()]), async (destination, index) => {
+    if (!known.has(destination) && !(await isHeard(context, destination))) return;
     const item = known.get(destination) ?? (await store.outbox.open(entryId(incident.id, destination)));
     const withNews = (stored: OutboxEntry): OutboxEntry | undefined => {
       const entry = item.exists ? stored : newEntry(incident, destination);
       const isBehind = entry.version < incident.version || (isFiled && !entry.filedAs);
-      return isBehind ? { ...withIncident(entry, incident), filedAs: filedAs ?? entry.filedAs } : undefined;
+      const owesOpening = entry.owesOpening || (destination === PAGER && isFiring(incident)) || undefined;
+      return isBehind
+        ? { ...withIncident(entry, incident), owesOpening, filedAs: filedAs ?? entry.filedAs }
+        : undefined;
     };
     await amendEntry(context, item, withNews, context.now() + Math.floor(index / SENDS_A_SECOND) * SECOND);
   });

@@ -4,8 +4,8 @@ import type { Context } from '../jobs/runtime.ts';
 import type { Store } from '../store/store.ts';
 import { planChannel } from './channel.io.ts';
 import { deliver } from './deliver.io.ts';
-import { type OutboxEntry, PAGER } from './outbox.ts';
-import { planPage } from './pager.io.ts';
+import { planEvent } from './events.io.ts';
+import { type OutboxEntry, RECEIVERS_OF } from './outbox.ts';
 
 async function incidentOf(store: Store, entry: OutboxEntry): Promise<Incident | null> {
   const incident = entry.filedAs
@@ -20,6 +20,6 @@ export async function send(context: Context, job: JobOf<'send'>): Promise<void> 
   await deliver(context, job, await context.store.outbox.open(job.id), async (entry) => {
     const incident = await incidentOf(context.store, entry);
     if (!incident) return { dueAt: null };
-    return (entry.destination === PAGER ? planPage : planChannel)(context, entry, incident);
+    return (RECEIVERS_OF[entry.destination] ? planEvent : planChannel)(context, entry, incident);
   });
 }

@@ -1,14 +1,17 @@
 import { MINUTE } from '../common/time.ts';
 import { familyOf } from '../detection/causes.ts';
+import { idFrom } from '../events/event.ts';
+import { publish } from '../events/feed.io.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
 import { providerOf } from '../providers/provider.ts';
 import { followedBy } from '../slack/blocks.ts';
 import { mutesInForce } from '../store/store.ts';
-import { kindOf, nameOf } from '../targets/fleet.ts';
+import { kindOf, nameOf, scopeOf } from '../targets/fleet.ts';
 import { TargetRow } from '../targets/row.io.ts';
 import type { WatchedTarget } from '../targets/state.ts';
 import { isRefusedForTheDay } from '../targets/state.ts';
+import { usageJson } from '../targets/status-json.ts';
 import type { Quota } from '../usage/quota.ts';
 import { readQuotas } from '../usage/usage.io.ts';
 import { runsOutAt, type Usage } from '../usage/usage.ts';
@@ -17,7 +20,7 @@ import { muteOf } from './audience.ts';
 import { deliver, type NextSend, type SendResult } from './deliver.io.ts';
 import { linkBlocks, linksFor } from './messages/links.ts';
 import type { IncidentView } from './messages/subject.ts';
-import { type WarningView, warningMessage, warningReply } from './messages/warning.ts';
+import { type WarningView, warningMessage, warningReply, warningTitle } from './messages/warning.ts';
 import { digestOf, type Posted } from './outbox.ts';
 
 // The one message that warns a target's channel before its daily quota runs out.
@@ -93,6 +96,25 @@ function nextSend(
   };
 }
 
+/** Tells the webhook of a new level before Slack is tried, so that neither waits for the other. */
+async function publishLevel(context: Context, view: WarningView, muted: boolean): Promise<void> {
+  const { target, usage, warning, level, now } = view;
+  if (level === warning.level || level === 'spent' || target.notify === 'report') return;
+  const data = {
+    title: warningTitle(view),
+    targets: [target.id],
+    links: linksFor(context.fleet.config, [target]),
+    muted,
+    ...usageJson(target, usage),
+  };
+  await publish(context, ['webhook'], scopeOf(target, 'target'), {
+    id: idFrom(target.id, warning.day, level, warning.changedAt, usage?.limit ?? 0),
+    at: now,
+    type: level === 'passed' ? 'quota.warning_ended' : 'quota.warning',
+    data,
+  });
+}
+
 async function plan(context: Context, row: TargetRow, stored: Warning): Promise<NextSend<Warning>> {
   const { target } = row;
   const [[quota], mutes] = await Promise.all([readQuotas(context, [row]), mutesInForce(context.store, context.now())]);
@@ -107,6 +129,8 @@ async function plan(context: Context, row: TargetRow, stored: Warning): Promise<
     !isToday && stored.message !== null && !stored.takenOverBy && (isOpen(stored.level) || stored.level === 'passed');
   const closing =
     isUnclosed && nextSend(context, { ...common, usage: null, warning: stored, level: 'passed' }, isMuted(stored));
+  if (isUnclosed)
+    await publishLevel(context, { ...common, usage: null, warning: stored, level: 'passed' }, isMuted(stored));
   if (closing) return { destination: target.channel, send: closing };
   // A quota that was raised after it ran out gets a message of its own if it is running out again.
   const isRaised = stored.level === 'spent' && levelFor(stored, row, common.usage, now) === 'forecast';
@@ -114,6 +138,7 @@ async function plan(context: Context, row: TargetRow, stored: Warning): Promise<
   const level = warning.takenOverBy ? null : levelFor(warning, row, common.usage, now);
   const scarceUntil = level === 'forecast' ? day.until : undefined;
   await row.change(({ state }) => (state.scarceUntil === scarceUntil ? undefined : { ...state, scarceUntil }));
+  if (level) await publishLevel(context, { ...common, warning, level }, isMuted(warning));
   const send = level && nextSend(context, { ...common, warning, level }, isMuted(warning));
   if (send) return { destination: target.channel, send };
   return { dueAt: isOpen(level) ? Math.min(day.until, now + REFRESH_MS[warning.message ? level : 'forecast']) : null };

@@ -16,6 +16,7 @@ export const PARTITIONS = {
   scope: 'watch',
   review: 'review',
   outbox: 'outbox',
+  feed: 'feed',
   channel: 'channel',
   post: 'post',
   report: 'report',

@@ -4,6 +4,7 @@ import { CAUSES } from '../detection/causes.ts';
 import { type Diagnosis, INFERENCES } from '../detection/diagnosis.ts';
 import type { FailureHistory } from '../detection/history.ts';
 import { SOURCES, type Source } from '../detection/observation.ts';
+import type { Feed, OutboundEvent } from '../events/event.ts';
 import type { Clients } from '../gate/clients.ts';
 import { type Incident, type ScopeState, STATES, UPDATE_KINDS } from '../incidents/incident.ts';
 import type { ChannelState } from '../notifications/grouping.ts';
@@ -177,6 +178,8 @@ export const outboxEntry: Schema<OutboxEntry> = z.object({
     }),
   ),
   paged: flag,
+  published: z.optional(z.object({ count: number, lastUpdate: number, targets: z.array(text) })),
+  owesOpening: maybeFlag,
   leaseUntil: number,
 });
 
@@ -220,6 +223,12 @@ const summary = z.optional(
 export const channelState: Schema<ChannelState> = z.object({
   recent: z.array(z.object({ key: text, at: number, summarised: flag, waiting: maybeFlag })),
   summaries: z.object({ failing: summary, recovered: summary }),
+  leaseUntil: number,
+});
+
+export const feed: Schema<Feed> = z.object({
+  unsent: z.array(anyObject<OutboundEvent>()),
+  published: z.array(text),
   leaseUntil: number,
 });
 

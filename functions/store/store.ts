@@ -34,6 +34,8 @@ export interface Store {
   reviews: CollectionOf<'reviewMark'>;
   /** By incident, then destination. */
   outbox: CollectionOf<'outboxEntry'>;
+  /** By receiver, then scope. */
+  feeds: CollectionOf<'feed'>;
   channels: CollectionOf<'channelState'>;
   posts: CollectionOf<'post'>;
   /** The start of the last week that was reported on. */
@@ -84,6 +86,11 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
     outbox: collection(PARTITIONS.outbox, schemas.outboxEntry, HISTORY_KEPT_MS, () =>
       newEntry({ scope: 'target:', id: '' }, ''),
     ),
+    feeds: collection(PARTITIONS.feed, schemas.feed, PROBES_KEPT_MS, () => ({
+      unsent: [],
+      published: [],
+      leaseUntil: 0,
+    })),
     channels: collection(PARTITIONS.channel, schemas.channelState, PROBES_KEPT_MS, emptyChannel),
     posts: collection(PARTITIONS.post, schemas.post, HISTORY_KEPT_MS, () => ({
       channel: '',

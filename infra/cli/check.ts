@@ -16,10 +16,11 @@ import { counted } from '../../functions/slack/text.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
 import { isOneThing, matchTargets } from '../../functions/targets/names.ts';
 import { findConfig, loadConfig } from '../local/config-file.ts';
+import { loadEnvironment } from '../local/environment.ts';
 import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
 import { EXIT } from './exit.ts';
 import { named, usageError } from './names.ts';
-import { credentialFor, keyFor, loadEnvironment, missingKey, network, type Options } from './setup.ts';
+import { credentialFor, keyFor, missingKey, network, type Options } from './setup.ts';
 
 type Result = Checked & { target: Target; latencyMs: number | null };
 

@@ -3,6 +3,7 @@ import { print, printJson, wrapped } from '../local/terminal.ts';
 import { type Checkup, passed, skipped } from './doctor/checkup.ts';
 import { examineFallbacks } from './doctor/fallbacks.ts';
 import { examineGemini } from './doctor/gemini.ts';
+import { examineReceivers } from './doctor/receivers.ts';
 import { examineSlack } from './doctor/slack.ts';
 import { EXIT } from './exit.ts';
 import { loadFleet, type Options } from './setup.ts';
@@ -22,7 +23,8 @@ export async function doctor(options: Options & { deployed?: boolean; testAlert?
     fleet.targets.some(({ cloudProject }) => cloudProject)
       ? import('./doctor/google.ts').then(({ examineGoogle }) => examineGoogle(fleet))
       : [],
-    examineSlack(fleet, options.testAlert ?? false),
+    examineSlack(fleet, options),
+    examineReceivers(fleet, options.testAlert ?? false),
     options.deployed
       ? (await import('./doctor/stack.ts')).examineStack(fleet)
       : skipped('Stack', 'not checked; add --deployed.'),

@@ -6,14 +6,16 @@ import { baseUrl as baseUrlType } from '../../functions/config/values.ts';
 import { signsIn } from '../../functions/providers/request.ts';
 import { counted, listed } from '../../functions/slack/text.ts';
 import type { Config } from '../../functions/targets/fleet.ts';
+import { NO_CHANNEL } from '../../functions/targets/fleet.ts';
 import { requestsPerDay } from '../../functions/targets/limits.ts';
 import { CONFIG_NAME, findConfig } from '../local/config-file.ts';
+import { fromEnvironment, loadEnvironment } from '../local/environment.ts';
 import { readText, writeText } from '../local/files.ts';
 import { print, wrapped } from '../local/terminal.ts';
 import { withProjects } from './init/add-projects.ts';
 import type { Draft, InitOptions } from './init/draft.ts';
 import { fromFlags } from './init/flags.ts';
-import { keyFor, loadEnvironment, missingKey, projectsOf } from './setup.ts';
+import { keyFor, missingKey, projectsOf } from './setup.ts';
 
 const FEWEST_RPD_TO_WATCH = 100;
 
@@ -25,7 +27,18 @@ async function draftFor(options: InitOptions, file: string, others: string[]): P
   });
 }
 
-async function nextSteps({ targets }: Config): Promise<string[]> {
+function slackSteps({ channel }: Config): string[] {
+  if (channel === NO_CHANNEL || fromEnvironment('SLACK_BOT_TOKEN')) return [];
+  return [
+    'To connect Slack, with no public address:',
+    '• At https://api.slack.com/apps, create an app from the manifest that "quota-canary manifest" prints, and install it.',
+    '• Put its Bot User OAuth Token in .env as SLACK_BOT_TOKEN, and an app-level token with the scope connections:write as SLACK_APP_TOKEN.',
+    '• In the channel, type /invite @quota-canary.',
+  ];
+}
+
+async function nextSteps(config: Config): Promise<string[]> {
+  const { targets } = config;
   const small = targets
     .filter((target) => !target.cloudProject && requestsPerDay(target) < FEWEST_RPD_TO_WATCH)
     .map(({ id }) => id);
@@ -42,6 +55,7 @@ async function nextSteps({ targets }: Config): Promise<string[]> {
     ...(targets.some(({ cloudProject }) => cloudProject)
       ? ['"quota-canary gcloud" prints the lines that let the monitor read from Google Cloud.']
       : []),
+    ...slackSteps(config),
     'Next: "quota-canary doctor" checks the set-up, "plan" shows what it will notice, and "run" starts it.',
   ];
 }

@@ -42,10 +42,13 @@ function withJson(of: Command): Command {
 
 const DATA = ['--data <dir>', 'the data folder', '.quota-canary'] as const;
 
+const PORT = ['--port <n>', 'the port to listen on; 0 takes any free one', wholeNumber(0, 65535)] as const;
+
 function running(of: Command): Command {
   return of
     .option(...DATA)
-    .option('--port <n>', 'the port on 127.0.0.1; 0 takes any free one', wholeNumber(0, 65535), 8787);
+    .option('--host <address>', 'the address to listen on; 0.0.0.0 lets other machines in', '127.0.0.1')
+    .option(...PORT, 8787);
 }
 
 function reading(of: Command): Command {
@@ -70,6 +73,14 @@ running(command('run', 'run the monitor in this process')).action(async (options
 running(command('start', 'run if there is a config file, and otherwise play the demo')).action(async (options) =>
   (await import('./start.ts')).start(options),
 );
+
+command('proxy', 'report, pace and retry the calls of any program that uses this as its base URL')
+  .requiredOption('--project <name>', 'the project’s name in the monitor’s config')
+  .requiredOption('--url <url>', 'the monitor’s address')
+  .option(...PORT, 8788)
+  .option('--upstream <url>', 'where calls go (default: Google’s Developer API)')
+  .option('--service <name>', 'names this application among the users of a quota')
+  .action(async (options) => (await import('./proxy.ts')).proxy(options));
 
 withJson(command('check [targets...]', 'send one real request to each project and model now, and say what it met'))
   .option('--base-url <url>', 'with no config: the address of a gateway')
@@ -104,12 +115,12 @@ withJson(command('plan', 'show the probes a day, how soon a fault is noticed, an
 
 withJson(command('doctor', 'check the config, keys, models and Slack, spending no quota'))
   .option('--deployed', 'also check the deployed stack')
-  .option('--test-alert', 'post a test message to each channel')
+  .option('--test-alert', 'send a test to each channel, to PagerDuty and to the webhook')
   .action(async (options) => (await import('./doctor.ts')).doctor(options));
 
 command('secrets', 'copy keys and tokens from the environment to SSM')
   .option('--dry-run', 'only say what would be copied, without asking AWS')
-  .addOption(new Option('--prune', 'also delete the application tokens that are not set here').conflicts('dryRun'))
+  .addOption(new Option('--prune', 'also delete the optional secrets that are not set here').conflicts('dryRun'))
   .action(async (options) => (await import('./secrets.ts')).copySecrets(options));
 
 command('gcloud', 'print the gcloud lines that let the monitor read usage and limits from Google')
@@ -125,7 +136,7 @@ command('gcloud', 'print the gcloud lines that let the monitor read usage and li
   .action(async (options) => (await import('./gcloud.ts')).gcloud(options));
 
 withJson(command('manifest', 'print the Slack app’s manifest, which is JSON'))
-  .requiredOption('--url <url>', 'the monitor’s public https address')
+  .option('--url <url>', 'the monitor’s public https address; without it, the app uses Socket Mode')
   .action(async (options) => (await import('./manifest.ts')).manifest(options));
 
 reading(

@@ -6,19 +6,20 @@ function slackEndpoint(address: string): string {
   const url = URL.parse(address.trim());
   if (url?.protocol !== 'https:' || url.username || url.search || url.hash) {
     throw new UsageError(
-      '--url must be the monitor’s public https address: the stack’s Url output, or the address of a tunnel to the port of "quota-canary run".',
+      '--url must be the monitor’s public https address: the stack’s Url output. Leave it out for "quota-canary run", which needs no public address.',
     );
   }
   return `${url.href.replace(/(\/+slack)?\/*$/, '')}/slack`;
 }
 
-export function manifest(options: { url: string }): void {
-  const url = slackEndpoint(options.url);
+export function manifest(options: { url?: string }): void {
+  const url = options.url === undefined ? undefined : slackEndpoint(options.url);
   const command = {
     command: '/quota',
     url,
     description: 'Gemini quota: status, checks and explanations of errors',
-    usage_hint: 'status | check | explain ERROR | ramp | history | evidence | mute | unmute | report | help',
+    usage_hint:
+      'status | usage | dashboard | check | explain ERROR | ramp | history | evidence | mute | unmute | report | help',
     should_escape: false,
   };
   printJson({
@@ -30,7 +31,7 @@ export function manifest(options: { url: string }): void {
     oauth_config: { scopes: { bot: ['commands', 'chat:write'] } },
     settings: {
       interactivity: { is_enabled: true, request_url: url },
-      socket_mode_enabled: false,
+      socket_mode_enabled: url === undefined,
       token_rotation_enabled: false,
     },
   });

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import type { LogEvent } from '../../functions/jobs/runtime.ts';
 import { WORDING } from '../../functions/notifications/messages/causes.ts';
@@ -11,28 +10,38 @@ import { requireChannels } from '../local/config-file.ts';
 import { DataFault } from '../local/data-fault.ts';
 import { withDataFolder } from '../local/data-folder.ts';
 import type { Database } from '../local/database.ts';
+import { fromEnvironment } from '../local/environment.ts';
 import { keepExpiring } from '../local/expiry.ts';
 import { startMonitor } from '../local/monitor.ts';
+import { untilStopped } from '../local/signals.ts';
 import { localZone, print, remark } from '../local/terminal.ts';
 import { terminalChat } from '../local/terminal-chat.ts';
-import { fromEnvironment, keyFor, loadFleet, missingKey, type Options, projectsOf, slackApiUrl } from './setup.ts';
+import { checkedReceivers, RECEIVER_NAMES } from './receivers.ts';
+import { keepReloading } from './reload.ts';
+import { keyFor, loadFleet, missingKey, type Options, projectsOf, slackApiUrl } from './setup.ts';
 import { tellFault } from './tell-fault.ts';
 
-export type RunOptions = Options & { data: string; port: number };
+export type RunOptions = Options & { data: string; host: string; port: number };
 
-function chatFor({ config }: Fleet): Chat {
+function chooseChat(): Chat {
   const token = fromEnvironment('SLACK_BOT_TOKEN');
   if (!token) return terminalChat(localZone());
-  requireChannels(config);
-  return new SlackChat({ token: async () => token, apiUrl: slackApiUrl(), fetch });
+  return new SlackChat({
+    token: async () => fromEnvironment('SLACK_BOT_TOKEN') ?? token,
+    apiUrl: slackApiUrl(),
+    fetch,
+  });
 }
 
-async function missingKeys({ targets }: Fleet): Promise<string[]> {
+/** Throws if the monitor could not do its work with these settings. */
+async function checkSetUp({ config, targets }: Fleet, chat: Chat): Promise<void> {
+  if (chat instanceof SlackChat) requireChannels(config);
+  await checkedReceivers();
   const projects = projectsOf(targets);
   const keys = await Promise.all(projects.map((target) => signsIn(target) || keyFor(target)));
   const missing = projects.filter((_, index) => !keys[index]).map(missingKey);
   if (missing.length === projects.length) throw new UsageError(missing.slice(0, 10).join('\n'));
-  return missing;
+  for (const warning of missing) remark(warning);
 }
 
 function lineFor(event: LogEvent): string | undefined {
@@ -58,8 +67,15 @@ function log(event: LogEvent): void {
   if (line) remark(`${localTime(Date.now(), localZone())}  ${line}`);
 }
 
+function commandsLine(): string {
+  if (fromEnvironment('SLACK_APP_TOKEN')) return '/quota and buttons come through Slack’s Socket Mode.';
+  return fromEnvironment('SLACK_SIGNING_SECRET')
+    ? '/quota and buttons are taken at /slack, which Slack must be able to reach.'
+    : '/quota and buttons are off until SLACK_APP_TOKEN is set.';
+}
+
 async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunOptions): Promise<void> {
-  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  const stopped = untilStopped();
   const stopExpiring = keepExpiring(database.client, (error) =>
     log({ event: 'failure', what: 'deleting old data', error }),
   );
@@ -70,6 +86,7 @@ async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunO
       chat,
       secret: fromEnvironment,
       slackApiUrl: slackApiUrl(),
+      host: options.host,
       port: options.port,
       log,
     });
@@ -80,8 +97,12 @@ async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunO
     print(
       chat instanceof SlackChat ? 'Alerts go to Slack.' : 'SLACK_BOT_TOKEN is not set, so alerts go to this terminal.',
     );
-    print(`For /quota and buttons, Slack needs a tunnel to ${monitor.url}, and SLACK_SIGNING_SECRET must be set.`);
+    print(commandsLine());
+    const receivers = await checkedReceivers();
+    if (receivers.length > 0) print(`Events also go to: ${listed(receivers.map((name) => RECEIVER_NAMES[name]))}.`);
+    const stopReloading = keepReloading(monitor, options, (next) => checkSetUp(next, chat));
     await stopped;
+    stopReloading();
     await monitor.close();
   } finally {
     await stopExpiring();
@@ -90,8 +111,8 @@ async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunO
 
 export async function run(options: RunOptions): Promise<void> {
   const fleet = loadFleet(options);
-  const chat = chatFor(fleet);
-  for (const warning of await missingKeys(fleet)) remark(warning);
+  const chat = chooseChat();
+  await checkSetUp(fleet, chat);
   const tell = async (fault: DataFault): Promise<void> => {
     if (chat instanceof SlackChat) await tellFault(chat, fleet.config, options.data, fault);
   };

@@ -7,10 +7,12 @@ import { UsageError } from '../../functions/common/usage-error.ts';
 import { signsIn } from '../../functions/providers/request.ts';
 import { counted, listed } from '../../functions/slack/text.ts';
 import { type Fleet, headerVariables, heartbeatSecret, READ_TOKEN, tokenName } from '../../functions/targets/fleet.ts';
+import { fromEnvironment } from '../local/environment.ts';
 import { readLocalCredentials } from '../local/google.ts';
 import { print } from '../local/terminal.ts';
 import { onAws, ssmClient } from './account.ts';
-import { fromEnvironment, keyFor, loadFleet, type Options, projectsOf } from './setup.ts';
+import { checkedReceivers } from './receivers.ts';
+import { keyFor, loadFleet, type Options, projectsOf } from './setup.ts';
 import { deleteStored, readStored } from './stored-secrets.ts';
 
 export interface Secret {
@@ -98,6 +100,7 @@ async function offerToDelete(client: SSMClient, paths: string[], prune: boolean)
 
 export async function copySecrets(options: Options & { dryRun?: boolean; prune?: boolean }): Promise<void> {
   const fleet = loadFleet(options);
+  await checkedReceivers();
   const secrets = await Promise.all(
     secretsOf(fleet).map(async (secret) => ({ ...secret, value: await keyFor(secret) })),
   );

@@ -1,14 +1,10 @@
-import { existsSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { parse } from 'dotenv';
-import { unique } from '../../functions/common/lists.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import type { GoogleAccess } from '../../functions/google/access.ts';
 import { keyOf } from '../../functions/jobs/runtime.ts';
 import { credentialOf } from '../../functions/probing/credential.io.ts';
 import { Fleet, type Target } from '../../functions/targets/fleet.ts';
 import { loadConfig } from '../local/config-file.ts';
-import { readText } from '../local/files.ts';
+import { fromEnvironment, loadEnvironment } from '../local/environment.ts';
 import { localGoogle } from '../local/google.ts';
 
 export interface Options {
@@ -18,24 +14,9 @@ export interface Options {
 
 let google: GoogleAccess | undefined;
 
-const MOST_ENV_BYTES = 2 * 1024 * 1024;
-
-/** Reads `.env` from beside the config, then from the current folder. What is set already wins. */
-export function loadEnvironment({ config }: Options): void {
-  for (const file of unique([join(dirname(config ?? '.'), '.env'), '.env'])) {
-    // Python users often keep a virtual environment under this name.
-    if (!existsSync(file) || statSync(file).isDirectory()) continue;
-    for (const [name, value] of Object.entries(parse(readText(file, MOST_ENV_BYTES)))) process.env[name] ||= value;
-  }
-}
-
 export function loadFleet(options: Options): Fleet {
   loadEnvironment(options);
   return new Fleet(loadConfig(options.config));
-}
-
-export function fromEnvironment(name: string): string | undefined {
-  return process.env[name]?.trim() || undefined;
 }
 
 export function keyFor(target: Pick<Target, 'keyNames'>): Promise<string | undefined> {

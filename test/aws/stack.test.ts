@@ -1,14 +1,16 @@
 import { execFile } from 'node:child_process';
-import { appendFileSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzipSync } from 'node:zlib';
 import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startDatabase, TABLE_NAME } from '../../infra/local/database.ts';
+import { serve } from '../../infra/local/serve.ts';
 import { awsEnvironment, startAws, urlEvent } from '../support/aws.ts';
 import { Desk } from '../support/cli.ts';
 import { startFunction } from '../support/function.ts';
+import { startReceivers } from '../support/receivers.ts';
 import { refusal } from '../support/replies.ts';
 import { FLASH, LITE, PAID, slackHeaders, words } from '../support/story.ts';
 import { isAllowed, resolved, resourcesOf } from '../support/template.ts';
@@ -25,6 +27,8 @@ beforeAll(async () => {
   world = await desk.connect({ shop: { notify: 'page', models: { [FLASH]: PAID, [LITE]: PAID } } }, [
     { cause: 'rpd', model: FLASH },
   ]);
+  const config = JSON.parse(readFileSync(join(desk.folder, 'quota-canary.yaml'), 'utf8'));
+  desk.write('quota-canary.yaml', { ...config, heartbeatUrl: '$HEARTBEAT_URL' });
   await synth('dist/cdk/app.js');
   template = JSON.parse(readFileSync(join(desk.folder, 'out/quota-canary.template.json'), 'utf8'));
 });
@@ -78,11 +82,14 @@ describe('the stack', () => {
   it('keeps Gemini’s keys, Slack’s token and the ledger from the public function', () => {
     const may = (service, action, input) => isAllowed(template, lambdaOf('http'), { service, action, input });
     const reads = (name) => may('ssm', 'GetParameters', { Names: [`/quota-canary/${name}`] });
-    expect(['inbound/SLACK_SIGNING_SECRET', 'gemini/GEMINI_API_KEY_SHOP', 'slack/SLACK_BOT_TOKEN'].map(reads)).toEqual([
-      true,
-      false,
-      false,
-    ]);
+    expect(
+      [
+        'inbound/SLACK_SIGNING_SECRET',
+        'gemini/GEMINI_API_KEY_SHOP',
+        'slack/SLACK_BOT_TOKEN',
+        'outbound/WEBHOOK_URL',
+      ].map(reads),
+    ).toEqual([true, false, false, false]);
     expect(may('dynamodb', 'PutItem', { TableName: 'QuotaCanaryTable', Item: { pk: { S: 'target' } } })).toBe(false);
     expect(JSON.stringify(template)).not.toContain('sandbox-');
   });
@@ -115,13 +122,15 @@ it('the synthesised bundles go from tick to alert to slash command, within their
   for (const { Name, Value } of all('SSM::Parameter')) aws.parameters.set(Name, { Value: real(Value) });
 
   Object.assign(desk.env, awsEnvironment(aws, 'person'));
-  appendFileSync(
-    join(desk.folder, '.env'),
-    'QUOTA_CANARY_TOKEN_SHOP=sandbox-token\nQUOTA_CANARY_READ_TOKEN=sandbox-read\n',
+  const { pagerDuty, webhook, settings } = await startReceivers(desk);
+  const beats = [];
+  const heartbeat = desk.keep(await serve(({ url }) => new Response(String(beats.push(url)))));
+  desk.addToEnv(
+    `${settings}HEARTBEAT_URL=${heartbeat.url}/secret\nQUOTA_CANARY_TOKEN_SHOP=sandbox-token\nQUOTA_CANARY_READ_TOKEN=sandbox-read`,
   );
   expect((await desk.run(['doctor', '--deployed'])).out).toMatch(/✗ Secrets in SSM[\s\S]*✗ Last tick/);
   const copied = await desk.run(['secrets']);
-  expect(copied.out.match(/Stored/g)).toHaveLength(5);
+  expect(copied.out.match(/Stored/g)).toHaveLength(10);
   expect(copied.out + copied.err).not.toContain('sandbox');
 
   const lambdas = {};
@@ -159,6 +168,11 @@ it('the synthesised bundles go from tick to alert to slash command, within their
   await drain();
   expect(world.slack.messages.map(words)).toEqual([expect.stringContaining('Daily request quota used up')]);
   expect(aws.published.map(({ Message }) => JSON.parse(Message))).toMatchObject([{ state: 'opened', cause: 'rpd' }]);
+  expect([pagerDuty.actions, webhook.types, beats]).toEqual([
+    ['trigger'],
+    ['incident.opened'],
+    [`${heartbeat.url}/secret`],
+  ]);
   const [{ Namespace, MetricName, Dimensions }] = all('CloudWatch::Alarm');
   expect(JSON.parse(lambdas.tick.log)).toMatchObject({
     _aws: { CloudWatchMetrics: [{ Namespace }] },

@@ -12,7 +12,7 @@ const STATED = ['rpd', 'billing', 'auth', 'spend_window', 'model_not_found'];
 // The quota day ends at 32:00, in the middle of the trouble.
 const [START, CALM] = [at('31:44'), at('32:08')];
 const projects = {
-  large: { models: { [FLASH]: { rpd: 10_000, rpm: 60 } } },
+  large: { notify: 'page', models: { [FLASH]: { rpd: 10_000, rpm: 60 } } },
   small: { models: { [FLASH]: { rpd: 40, rpm: 10 } } },
 };
 const config = configOf(projects);
@@ -28,6 +28,37 @@ async function play(seed) {
   const isOpen = () => [...chaos.incidents.values()].some(({ endedAt }) => endedAt === null);
   while (isOpen() && chaos.clock.now() < CALM + 40 * MINUTE) await chaos.wait(60);
   return { chaos: await chaos.wait(5), cause };
+}
+
+/** An event may be repeated, but only straight after itself. */
+function withoutRepeats(keys) {
+  return keys.filter((key, index) => key !== keys[index - 1]);
+}
+
+function checkReceivers({ pagerDuty, webhook, pages }, incidents) {
+  expect([pagerDuty.refusals, webhook.refusals, pagerDuty.open.size]).toEqual([[], [], 0]);
+  for (const { id, scope, spans, transitions, outages } of incidents) {
+    const heard = webhook.events.filter(({ data }) => data.incident === id);
+    const ids = withoutRepeats(heard.map((event) => event.id));
+    expect(new Set(ids).size).toBe(ids.length);
+    expect([heard[0]?.type, heard.findLast(({ type }) => type !== 'incident.changed')?.type]).toEqual([
+      'incident.opened',
+      'incident.recovered',
+    ]);
+    const key = pagerDuty.events.find(({ payload }) => payload?.custom_details.incident === id)?.dedup_key;
+    const actions = withoutRepeats(
+      pagerDuty.events.filter((event) => event.dedup_key === key).map((event) => event.event_action),
+    );
+    expect(withoutRepeats(pages.filter(({ incident }) => incident === id).map(({ state }) => state))).toHaveLength(
+      actions.length,
+    );
+    // One that had cleared by its first review wakes nobody.
+    const fired =
+      transitions.find(({ to }) => to === 'firing').at < transitions.find(({ from }) => from === 'firing').at;
+    if (fired && outages.some(({ target }) => target.startsWith('large')))
+      expect(actions.slice(0, 2)).toEqual(['trigger', 'resolve']);
+    expect(actions.length).toBeLessThanOrEqual(scope.includes('small') ? 0 : 2 * spans.length);
+  }
 }
 
 function check({ chaos, cause }) {
@@ -53,7 +84,10 @@ function check({ chaos, cause }) {
     expect(about.some(({ threadTs }) => !threadTs)).toBe(true);
     expect(about.some((message) => /recovered|can see/i.test(JSON.stringify(message.blocks)))).toBe(true);
   }
-  const owed = incidents.reduce((count, { updates }) => count + 1 + updates.at(-1).number, 0);
+  checkReceivers(chaos, incidents);
+  const reminders = ({ scope, openedAt, clearedAt }) =>
+    scope.includes('small') ? 0 : Math.floor((clearedAt - openedAt) / (15 * MINUTE));
+  const owed = incidents.reduce((count, one) => count + 1 + one.updates.at(-1).number + reminders(one), 0);
   expect(everPosted.filter(({ threadTs }) => !threadTs).length).toBeLessThanOrEqual(
     // Slack puts a reply to a deleted alert at the top level.
     incidents.length + chaos.unrecorded + 2 * chaos.deleted.length,
@@ -75,6 +109,6 @@ it('loses no alert, passes no budget, and repeats only what it could not record,
     for (const what of played.chaos.injected) injected.add(what);
   }
   expect(incidents).toBeGreaterThan(SCHEDULES);
-  // Five steps that can crash on either side, and twelve other faults.
-  expect(injected.size).toBe(22);
+  // Six steps that can crash on either side, and fifteen other faults.
+  expect(injected.size).toBe(27);
 });

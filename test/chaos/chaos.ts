@@ -6,6 +6,7 @@ import { SlackChat } from '../../functions/slack/web.io.ts';
 import { openStore } from '../../functions/store/store.ts';
 import { seededRandom } from '../../infra/sandbox/random.ts';
 import { SLACK_TOKEN } from '../../infra/sandbox/slack.ts';
+import { withReceivers } from '../support/receivers.ts';
 import { Story } from '../support/story.ts';
 
 export const LONGEST_STALL_MS = 2 * SECOND;
@@ -26,6 +27,7 @@ export class Chaos extends Story {
 
   constructor(options) {
     super(options);
+    withReceivers(this);
     this.calmAt = options.calmAt;
     this.random = seededRandom(options.seed + 1e6);
     this.rate = 0.01 + 0.09 * this.random();
@@ -119,6 +121,15 @@ export class Chaos extends Story {
     return new Response('', { status: 500 });
   }
 
+  async #toReceiver(url, init) {
+    if (this.happens('receiver 429')) return new Response('', { status: 429, headers: { 'retry-after': '9' } });
+    if (this.happens('receiver 5xx', 3)) return new Response('', { status: 500 });
+    const response = await this.runtime.fetch(url, init);
+    if (!this.happens('receiver hangs after taking it')) return response;
+    await this.sleep(15 * SECOND);
+    throw new Error('No reply.');
+  }
+
   async #toGemini(url, init) {
     const response = await this.runtime.fetch(url, init);
     if (!this.happens('Gemini hangs')) return response;
@@ -133,7 +144,11 @@ export class Chaos extends Story {
       store: openStore(this.#tableFor(job), this.clock.now, (error) => this.errors.push(error)),
       queue: { send: (jobs) => this.#step(job, 'queueing', () => this.runtime.queue.send(jobs)) },
       chat: new SlackChat({ token: async () => SLACK_TOKEN, apiUrl: undefined, fetch: toSlack }),
-      fetch: (url, init) => this.#step(job, 'probe', () => this.#toGemini(url, init)),
+      fetch: (url, init) =>
+        url.includes('googleapis')
+          ? this.#step(job, 'probe', () => this.#toGemini(url, init))
+          : this.#step(job, 'event', () => this.#toReceiver(url, init)),
+      page: (page) => this.#step(job, 'event', () => this.runtime.page(page)),
     };
   }
 }

@@ -32,7 +32,7 @@ describe('run', () => {
     await eventually(() => world.slack.messages.length).toBe(1);
     expect(JSON.stringify(world.slack.messages[0].blocks)).toContain(`<!date^${quotaDay(Date.now()).until / 1000}^`);
     expect(words(world.slack.messages[0])).toContain('1.6 → 3 → 4 → 6 requests a minute');
-    expect(first.out).toContain('Slack needs a tunnel');
+    expect(first.out).toContain('/quota and buttons are taken at /slack');
     for (const path of ['/healthz', '//healthz']) expect((await fetch(first.url + path)).status).toBe(200);
 
     expect(await desk.run(['run', '--port', '0'])).toMatchObject({

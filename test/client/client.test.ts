@@ -217,14 +217,6 @@ describe('the client', () => {
     expect(polls).toBeLessThanOrEqual(2);
   });
 
-  it('passes a stream through untouched', async () => {
-    const response = new Response(new ReadableStream());
-    expect(await clientOf(new Story(), () => response)(GENERATE.replace(':generate', ':streamGenerate'), CALL)).toBe(
-      response,
-    );
-    expect(response.bodyUsed).toBe(false);
-  });
-
   it('is built with no dependencies', () => {
     expect(readFileSync('dist/client/index.js', 'utf8')).not.toMatch(/^import |require\(|node_modules/m);
   });

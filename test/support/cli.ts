@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Fleet } from '../../functions/targets/fleet.ts';
@@ -29,6 +29,10 @@ export class Desk {
       join(this.folder, name),
       typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content),
     );
+  }
+
+  addToEnv(lines) {
+    appendFileSync(join(this.folder, '.env'), `${lines}\n`);
   }
 
   start(args, input = '', script = CLI) {

@@ -13,3 +13,10 @@ export const it = base.extend({
 export function eventually(read) {
   return expect.poll(read, { timeout: 45_000, interval: 25 });
 }
+
+/** Starts `run` or `proxy` on a free port, and waits for its address. */
+export async function serving(desk, args) {
+  const run = desk.start([...args, '--port', '0']);
+  await eventually(() => run.out + run.err).toContain('Ctrl-C');
+  return Object.assign(run, { url: /http:\/\/[\d.]+:\d+/.exec(run.out)[0] });
+}

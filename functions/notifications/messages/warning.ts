@@ -27,12 +27,16 @@ function headline({ level, target }: WarningView): [icon: string, title: string]
   ];
 }
 
+export function warningTitle(view: WarningView): string {
+  return `${headline(view)[1]}: ${view.target.id}`;
+}
+
 /** The warning's one message, as it stands now. */
 export function warningMessage(view: WarningView): Message {
   const { target, usage, level, warning, zone, now } = view;
-  const [icon, title] = headline(view);
-  const heading = header(`${icon} ${title}: ${target.id}`);
-  const name = inert(`${title}: ${target.id}.`);
+  const [[icon], title] = [headline(view), warningTitle(view)];
+  const heading = header(`${icon} ${title}`);
+  const name = inert(`${title}.`);
   if (!usage) return { text: name, blocks: [...heading, ...section('Its day is over, and the quota has been reset.')] };
   const [used, outlook, source] = [usedLine(usage), forecastLine(usage, zone), sourceLine(view, zone, now)];
   if (level === 'passed' || level === 'spent')

@@ -3,12 +3,15 @@ import { say } from '../../../functions/slack/blocks.ts';
 import type { Chat } from '../../../functions/slack/chat.ts';
 import { refusalOf, SlackChat, slackClient } from '../../../functions/slack/web.io.ts';
 import { type Fleet, NO_CHANNEL } from '../../../functions/targets/fleet.ts';
-import { fromEnvironment, slackApiUrl } from '../setup.ts';
+import { fromEnvironment } from '../../local/environment.ts';
+import { slackApiUrl } from '../setup.ts';
 import { type Checkup, failed, passed, skipped } from './checkup.ts';
 
 const NEW_TOKEN = 'Copy the Bot User OAuth Token (xoxb-…) from the app’s OAuth & Permissions page to SLACK_BOT_TOKEN.';
+const NEW_APP_TOKEN =
+  'On the app’s Basic Information page, make an app-level token (xapp-…) with the scope connections:write, and put it in SLACK_APP_TOKEN.';
 const REINSTALL =
-  'Paste what "quota-canary manifest --url URL" prints into the app’s App Manifest page, and install the app again.';
+  'Paste what "quota-canary manifest" prints (on AWS, with --url URL) into the app’s App Manifest page, and install the app again.';
 const FIXES: [RegExp, string][] = [
   [/^not_in_channel$/, 'In that channel, type /invite @quota-canary.'],
   [
@@ -64,7 +67,32 @@ async function examineChannel(chat: Chat, channel: string, post: boolean): Promi
   );
 }
 
-export async function examineSlack({ config }: Fleet, testAlert: boolean): Promise<Checkup[]> {
+async function examineAppToken(token: string): Promise<Checkup> {
+  try {
+    await slackClient(token, { apiUrl: slackApiUrl(), fetch }).apps.connections.open();
+    return passed('Socket Mode', 'the app-level token works, so "run" needs no public address.');
+  } catch (error) {
+    return failed('Socket Mode', `the call to Slack failed: ${refusalOf(error, token).error}.`, NEW_APP_TOKEN);
+  }
+}
+
+/** How `/quota` and buttons reach the monitor. A stack cannot keep a socket open. */
+async function examineCommands(deployed: boolean): Promise<Checkup> {
+  const appToken = fromEnvironment('SLACK_APP_TOKEN');
+  if (appToken && !deployed) return examineAppToken(appToken);
+  if (fromEnvironment('SLACK_SIGNING_SECRET')) return passed('Signing secret', 'set.');
+  return skipped(
+    '/quota and buttons',
+    deployed
+      ? 'off until SLACK_SIGNING_SECRET is set. It is on the app’s Basic Information page.'
+      : `off. ${NEW_APP_TOKEN} On AWS, set SLACK_SIGNING_SECRET instead.`,
+  );
+}
+
+export async function examineSlack(
+  { config }: Fleet,
+  { testAlert = false, deployed = false }: { testAlert?: boolean; deployed?: boolean },
+): Promise<Checkup[]> {
   const token = fromEnvironment('SLACK_BOT_TOKEN');
   const channels = unique([
     ...config.targets.map(({ channel }) => channel),
@@ -81,8 +109,5 @@ export async function examineSlack({ config }: Fleet, testAlert: boolean): Promi
   if (checkups[0]?.result === 'failed') return checkups;
   const chat = new SlackChat({ token: async () => token, apiUrl: slackApiUrl(), fetch });
   for (const channel of channels) checkups.push(await examineChannel(chat, channel, testAlert));
-  const isSigned = fromEnvironment('SLACK_SIGNING_SECRET') !== undefined;
-  const unsigned =
-    'SLACK_SIGNING_SECRET is not set, so /quota and buttons are off. It is on the app’s Basic Information page.';
-  return [...checkups, isSigned ? passed('Signing secret', 'set.') : skipped('Signing secret', unsigned)];
+  return [...checkups, await examineCommands(deployed)];
 }

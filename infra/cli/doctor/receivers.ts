@@ -1,0 +1,45 @@
+import { messageOf } from '../../../functions/common/usage-error.ts';
+import { isSetUp, requestFor, sendEvent } from '../../../functions/events/receivers.io.ts';
+import type { Fleet } from '../../../functions/targets/fleet.ts';
+import { heartbeatSecret } from '../../../functions/targets/fleet.ts';
+import { fromEnvironment } from '../../local/environment.ts';
+import { type OwnReceiver, RECEIVER_NAMES, SENDER, testEvent } from '../receivers.ts';
+import { type Checkup, failed, passed, skipped } from './checkup.ts';
+
+const FIXES = {
+  pagerduty:
+    'Copy the key of the service’s Events API v2 integration to PAGERDUTY_ROUTING_KEY. For an account in the EU, set PAGERDUTY_API_URL to https://events.eu.pagerduty.com.',
+  webhook: 'Check WEBHOOK_URL, and that the receiver has the same WEBHOOK_SECRET and answers with a 2xx.',
+};
+
+async function examineReceiver(receiver: OwnReceiver, testAlert: boolean): Promise<Checkup[]> {
+  const [check, event] = [RECEIVER_NAMES[receiver], testEvent()];
+  if (!(await isSetUp(SENDER, receiver))) return [];
+  const problem = await requestFor(SENDER, receiver, event).then(() => undefined, messageOf);
+  if (problem) return [failed(check, 'its settings are wrong.', problem)];
+  if (!testAlert) return [skipped(check, 'set, but not tried; add --test-alert.')];
+  const isPage = receiver === 'pagerduty';
+  const failure =
+    (await sendEvent(SENDER, receiver, event)) ??
+    (isPage && (await sendEvent(SENDER, receiver, { ...event, type: 'incident.recovered' })));
+  if (failure) return [failed(check, `the test failed: ${failure.error}.`, FIXES[receiver])];
+  return [passed(check, isPage ? 'a test alert was triggered, and then resolved.' : 'it took a test event.')];
+}
+
+export async function examineReceivers({ targets, config }: Fleet, testAlert: boolean): Promise<Checkup[]> {
+  const checkups = await Promise.all([examineReceiver('pagerduty', testAlert), examineReceiver('webhook', testAlert)]);
+  const pagesNobody = checkups[0].length > 0 && targets.every(({ notify }) => notify !== 'page');
+  return [
+    ...checkups.flat(),
+    ...(pagesNobody ? [skipped('Paging', 'no project has "notify: page", so PagerDuty will be sent nothing.')] : []),
+    ...heartbeatSecret(config).map((name) =>
+      fromEnvironment(name)
+        ? passed('Heartbeat', `${name} is set.`)
+        : failed(
+            'Heartbeat',
+            `${name} is not set.`,
+            'Set it to the heartbeat’s address, in the environment or in .env.',
+          ),
+    ),
+  ];
+}

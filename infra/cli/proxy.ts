@@ -1,0 +1,53 @@
+import { redact } from '../../functions/common/redact.ts';
+import { MINUTE } from '../../functions/common/time.ts';
+import { UsageError } from '../../functions/common/usage-error.ts';
+import { addressIn } from '../../functions/events/request.ts';
+import { GOOGLE_URL, tokenName } from '../../functions/targets/fleet.ts';
+import { fromEnvironment, loadEnvironment } from '../local/environment.ts';
+import { untilStopped } from '../local/signals.ts';
+import { startProxy } from '../proxy/server.ts';
+
+export interface ProxyOptions {
+  config?: string;
+  project: string;
+  url: string;
+  port: number;
+  upstream?: string;
+  service?: string;
+}
+
+function baseUrlIn(option: string, value: string): URL {
+  const url = addressIn(option, value.trim());
+  if (url.search || url.hash) throw new UsageError(`${option} must have no query in it.`);
+  return url;
+}
+
+export async function proxy(options: ProxyOptions): Promise<void> {
+  loadEnvironment(options);
+  const { project, port, service } = options;
+  const [monitor, upstream] = [
+    baseUrlIn('--url', options.url),
+    baseUrlIn('--upstream', options.upstream ?? GOOGLE_URL),
+  ];
+  // Google would refuse plain http, but only after the key had crossed the network.
+  if (upstream.protocol === 'http:' && upstream.hostname.endsWith('.googleapis.com'))
+    throw new UsageError('--upstream must start with https for an address of Google’s.');
+  if (['127.0.0.1', 'localhost'].includes(upstream.hostname) && upstream.port === String(port))
+    throw new UsageError('--upstream is the proxy’s own address. Give that of Google, or of your gateway.');
+  const token = fromEnvironment(tokenName(project));
+  if (!token)
+    throw new UsageError(
+      `Set ${tokenName(project)}, in the environment or in .env, to the value that it has for the monitor.`,
+    );
+  let toldAt = 0;
+  const onError = ({ message }: Error): void => {
+    if (Date.now() - toldAt < MINUTE) return;
+    toldAt = Date.now();
+    process.stderr.write(`Calls go on, but asking the monitor failed: ${redact(message, [token])}\n`);
+  };
+  const stopped = untilStopped();
+  const server = await startProxy({ url: monitor.href, project, token, service, onError, upstream, port });
+  process.stdout.write(`Forwarding ${server.url} to ${upstream.href} for the project ${project}. Ctrl-C stops it.\n`);
+  await stopped;
+  await server.close();
+}

@@ -1,0 +1,49 @@
+import pLimit from 'p-limit';
+import { clip, redact } from '../../functions/common/redact.ts';
+import { messageOf } from '../../functions/common/usage-error.ts';
+import { say } from '../../functions/slack/blocks.ts';
+import { codeBlock, counted } from '../../functions/slack/text.ts';
+import type { Fleet } from '../../functions/targets/fleet.ts';
+import { CONFIG_NAME, findConfig } from '../local/config-file.ts';
+import { environmentFiles } from '../local/environment.ts';
+import type { Monitor } from '../local/monitor.ts';
+import { remark } from '../local/terminal.ts';
+import { onEdit } from '../local/watch-files.ts';
+import { loadFleet, type Options } from './setup.ts';
+
+const KEPT =
+  'The edited config was refused, so quota-canary goes on with the one before. It would not start again with this one.';
+
+/** Takes up each edit of the config or of `.env` that passes `check`. Gives a way to stop. */
+export function keepReloading(monitor: Monitor, options: Options, check: (fleet: Fleet) => Promise<void>): () => void {
+  const config = findConfig(options.config) ?? CONFIG_NAME;
+  let refusal: string | undefined;
+  const read = async (): Promise<Fleet | undefined> => {
+    const environment = { ...process.env };
+    try {
+      const fleet = loadFleet({ config });
+      await check(fleet);
+      refusal = undefined;
+      return fleet;
+    } catch (error) {
+      // The config that stays in use needs the keys that went with it.
+      Object.assign(process.env, environment);
+      const reason = redact(messageOf(error));
+      remark(`${KEPT}\n${reason}`);
+      if (reason !== refusal)
+        await monitor.announce(`config ${Date.now()}`, say(`⚠️ ${KEPT}`, codeBlock(clip(reason, 500))));
+      refusal = reason;
+      return undefined;
+    }
+  };
+  const reload = async (): Promise<void> => {
+    const fleet = await read();
+    if (!fleet) return;
+    await monitor.configure(fleet);
+    remark(`Read ${config} again, and now watching ${counted(fleet.targets.length, 'target')}.`);
+  };
+  const inTurn = pLimit(1);
+  return onEdit([config, ...environmentFiles(config)], () => {
+    inTurn(reload).catch((error) => remark(`Could not take up the config: ${redact(messageOf(error))}`));
+  });
+}

@@ -1,0 +1,100 @@
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { keysOf, modelIn, namesModelInBody } from '../../functions/client/call.ts';
+import { type Caller, type CanaryOptions, createCaller } from '../../functions/client/caller.ts';
+import { GateError } from '../../functions/client/gate.ts';
+import { MINUTE, SECOND } from '../../functions/common/time.ts';
+import { type Listening, listen } from '../local/listen.ts';
+import { refuse, refuseAtGate } from './own-replies.ts';
+import { RequestBody, Room } from './request-body.ts';
+import { peek, relay, Upstream, type UpstreamReply } from './upstream.ts';
+
+interface Parts {
+  caller: Caller;
+  upstream: Upstream;
+  room: Room;
+}
+
+const DRAIN_MS = 8 * SECOND;
+
+async function forward(
+  { caller, upstream, room }: Parts,
+  request: IncomingMessage,
+  signal: AbortSignal,
+): Promise<UpstreamReply> {
+  const url = upstream.address + request.url;
+  if (request.method !== 'POST' || !(namesModelInBody(url) || modelIn(url, '')))
+    return upstream.send(request, signal, (to) => request.pipe(to));
+  const body = new RequestBody(request, room);
+  const send = (): Promise<UpstreamReply> => upstream.send(request, signal, (to) => body.sendTo(to));
+  try {
+    const model = modelIn(url, namesModelInBody(url) ? await body.start() : '');
+    if (model === undefined) return await send();
+    return await caller.make<UpstreamReply>({
+      model,
+      url,
+      signal,
+      keys: () => keysOf(url, { headers: request.headers as Record<string, string> }),
+      canResend: () => body.canResend,
+      async send() {
+        const reply = await send();
+        return { reply, status: reply.message.statusCode ?? 502, retryAfter: reply.message.headers['retry-after'] };
+      },
+      peek,
+      discard: ({ message }) => message.destroy(),
+      watch(reply, watch): UpstreamReply {
+        reply.message.pause().on('data', (chunk: Buffer) => watch.push(chunk.toString()));
+        reply.message.on('close', () => watch.end());
+        return reply;
+      },
+    });
+  } finally {
+    body.release();
+  }
+}
+
+async function handle(proxy: Parts, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const hangUp = new AbortController();
+  response.on('close', () => {
+    if (!response.writableFinished || !request.complete) hangUp.abort();
+    // The rest of a body that was answered early is read and dropped, or its sender might never read the answer.
+    request.unpipe().resume();
+  });
+  if (!request.url?.startsWith('/'))
+    return refuse(response, 400, 'this is no HTTP_PROXY. Give its address to your SDK as the base URL.');
+  if (request.headers.upgrade?.toLowerCase() === 'websocket')
+    return refuse(response, 400, 'WebSockets are not passed on. Open Live sessions directly.');
+  try {
+    relay(await forward(proxy, request, hangUp.signal), response);
+  } catch (error) {
+    if (response.headersSent || hangUp.signal.aborted) response.destroy();
+    else if (error instanceof GateError) refuseAtGate(response, error, proxy.caller.clock.now());
+    else refuse(response, 502, `${proxy.upstream.address} gave no reply (${(error as NodeJS.ErrnoException).code}).`);
+  }
+}
+
+/** Does for any program what the client does for JavaScript. It listens on loopback only. */
+export async function startProxy(options: CanaryOptions & { upstream: URL; port: number }): Promise<Listening> {
+  const proxy = {
+    caller: createCaller({ fetch, ...options }),
+    upstream: new Upstream(options.upstream),
+    room: new Room(),
+  };
+  // An upload may take long, and an idle connection is left for its caller to close.
+  const server = createServer(
+    { requestTimeout: 0, keepAliveTimeout: 10 * MINUTE },
+    (request, response) => void handle(proxy, request, response),
+  );
+  const listening = await listen(server, options.port);
+  return {
+    url: listening.url,
+    async close(): Promise<void> {
+      const closing = setInterval(() => server.closeIdleConnections(), 50);
+      await Promise.race([new Promise((resolve) => server.close(resolve)), sleep(DRAIN_MS, undefined, { ref: false })]);
+      clearInterval(closing);
+      await listening.close();
+      proxy.upstream.close();
+      await proxy.caller.flush();
+    },
+  };
+}
