@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the package outside the checkout, from a tarball and from a git URL, and uses it as the docs say.
+# It also carries out the Dockerfile's steps.
 # It needs the npm registry, so it is no part of "npm test". The git URL gives the last commit.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -36,3 +37,8 @@ cd "$root"
 npm pack --loglevel=error --pack-destination "$scratch" > /dev/null
 use "$scratch"/quota-canary-*.tgz
 use "git+file://$root"
+
+echo "== The Dockerfile's steps"
+cd "$root"
+chmod 755 "$scratch"
+npx tsx test/dockerfile.ts "$(mktemp -d -p "$scratch")"

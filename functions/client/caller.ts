@@ -4,7 +4,7 @@ import type { Verdict } from '../providers/replies/classify.ts';
 import { releaseMonitorSockets } from './background.ts';
 import { type Clock, sleep, systemClock } from './clock.ts';
 import { Gate } from './gate.ts';
-import { callMonitor, type Monitor, TIMEOUT_MS } from './monitor.ts';
+import { callMonitor, type Monitor, type MonitorFetch, TIMEOUT_MS } from './monitor.ts';
 import { isRetried, type Refused, readRefusal, statusOfError } from './refusal.ts';
 import { Reporter } from './reporter.ts';
 import { SuccessWatch } from './success.ts';
@@ -67,7 +67,7 @@ function retryDelayMs(attempt: number, hintSeconds: number | null, random: numbe
 }
 
 /** Reports what calls meet, follows the monitor's gate, and is the one retry layer. */
-export function createCaller(options: CanaryOptions & { fetch: typeof fetch }): Caller {
+export function createCaller(options: Omit<CanaryOptions, 'fetch'> & { fetch: MonitorFetch }): Caller {
   const { url, project, token, onError, fetch, maxAttempts = 4, maxWaitMs = 2 * MINUTE, clock = systemClock } = options;
   const monitor: Monitor = {
     project,

@@ -11,10 +11,22 @@ export interface Monitor {
   call(path: string, body?: object): Promise<unknown>;
 }
 
+/** As much of `fetch` as calls to the monitor need. */
+export type MonitorFetch = (
+  url: string,
+  init: {
+    method: string;
+    headers: Record<string, string>;
+    body: string | undefined;
+    redirect: 'manual';
+    signal: AbortSignal;
+  },
+) => Promise<Pick<Response, 'status' | 'text'>>;
+
 export interface MonitorAccess {
   url: string;
   token: string;
-  fetch: typeof fetch;
+  fetch: MonitorFetch;
   onError: ((error: Error) => void) | undefined;
 }
 
@@ -30,9 +42,9 @@ export async function callMonitor(access: MonitorAccess, path: string, body?: ob
       redirect: 'manual',
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    if (!response.ok)
+    if (response.status >= 300)
       throw new Error(`quota-canary answered ${response.status}: ${(await response.text()).slice(0, 300)}`);
-    return await response.json();
+    return JSON.parse(await response.text());
   } catch (error) {
     try {
       onError?.(error as Error);

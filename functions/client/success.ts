@@ -9,13 +9,16 @@ const TAIL_LENGTH = 16 * 1024;
 /** A reader may leave a stream without cancelling it. */
 const LONGEST_UNCOUNTED_MS = 2 * MINUTE;
 
-/** A stream may also be one JSON array, or end in an error that is no event. Either way its last object starts a line. */
-function errorAtEnd(text: string): string | undefined {
-  const lastObject = [...text.matchAll(/^[[,]?\{/gm)].at(-1)?.index ?? text.length;
-  return errorInside([...readFrames(text), ...readFrames(text.slice(lastObject).replace(/^[[,]|\]\s*$/g, ''))]);
+/** A stream may also be one JSON array, or end in an error that is no event. Either way each frame starts a line. */
+function lastFrame(text: string): string {
+  return text.slice([...text.matchAll(/\n(?=data:|[[,]?\{)/g)].at(-1)?.index ?? 0);
 }
 
-/** Reads a reply that began as a success as it goes by, keeping only its tail. */
+function errorIn(text: string): string | undefined {
+  return errorInside([...readFrames(text), ...readFrames(lastFrame(text).replace(/^\s*[[,]|\]\s*$/g, ''))]);
+}
+
+/** Reads a reply that began as a success as it goes by, keeping only its latest frame. */
 export class SuccessWatch {
   readonly #outcome: { passed(inputTokens: number): void; failed(error: string): void };
   readonly #cancelTimer: () => void;
@@ -32,9 +35,9 @@ export class SuccessWatch {
   push(part: string): void {
     if (this.#counted === 'failed') return;
     const text = this.#tail + part;
-    this.#tail = text.slice(-TAIL_LENGTH);
+    this.#tail = lastFrame(text).slice(-TAIL_LENGTH);
     this.#inputTokens ||= Number(INPUT_TOKENS.exec(text)?.[1] ?? 0);
-    const error = MAY_BE_ERROR.test(text) && errorAtEnd(text);
+    const error = MAY_BE_ERROR.test(text) && errorIn(text);
     if (!error) return;
     this.#counted = 'failed';
     this.#cancelTimer();

@@ -5,6 +5,7 @@ import { addressIn } from '../../functions/events/request.ts';
 import { GOOGLE_URL, tokenName } from '../../functions/targets/fleet.ts';
 import { fromEnvironment, loadEnvironment } from '../local/environment.ts';
 import { untilStopped } from '../local/signals.ts';
+import { keepMemoryLow } from '../proxy/memory.ts';
 import { startProxy } from '../proxy/server.ts';
 
 export interface ProxyOptions {
@@ -46,7 +47,16 @@ export async function proxy(options: ProxyOptions): Promise<void> {
     process.stderr.write(`Calls go on, but asking the monitor failed: ${redact(message, [token])}\n`);
   };
   const stopped = untilStopped();
-  const server = await startProxy({ url: monitor.href, project, token, service, onError, upstream, port });
+  const server = await startProxy({
+    url: monitor.href,
+    project,
+    token,
+    service,
+    onError,
+    upstream,
+    port,
+    onBytes: keepMemoryLow(),
+  });
   process.stdout.write(`Forwarding ${server.url} to ${upstream.href} for the project ${project}. Ctrl-C stops it.\n`);
   await stopped;
   await server.close();

@@ -7,12 +7,14 @@ import { MINUTE, SECOND } from '../../functions/common/time.ts';
 import { type Listening, listen } from '../local/listen.ts';
 import { refuse, refuseAtGate } from './own-replies.ts';
 import { RequestBody, Room } from './request-body.ts';
-import { peek, relay, Upstream, type UpstreamReply } from './upstream.ts';
+import { askMonitor, peek, relay, Upstream, type UpstreamReply } from './upstream.ts';
 
 interface Parts {
   caller: Caller;
   upstream: Upstream;
   room: Room;
+  /** Sees each piece of every body. */
+  onBytes(chunk: Buffer): void;
 }
 
 const DRAIN_MS = 8 * SECOND;
@@ -65,7 +67,9 @@ async function handle(proxy: Parts, request: IncomingMessage, response: ServerRe
   if (request.headers.upgrade?.toLowerCase() === 'websocket')
     return refuse(response, 400, 'WebSockets are not passed on. Open Live sessions directly.');
   try {
-    relay(await forward(proxy, request, hangUp.signal), response);
+    const reply = await forward(proxy, request.pause().on('data', proxy.onBytes), hangUp.signal);
+    relay(reply, response);
+    reply.message.on('data', proxy.onBytes);
   } catch (error) {
     if (response.headersSent || hangUp.signal.aborted) response.destroy();
     else if (error instanceof GateError) refuseAtGate(response, error, proxy.caller.clock.now());
@@ -74,11 +78,14 @@ async function handle(proxy: Parts, request: IncomingMessage, response: ServerRe
 }
 
 /** Does for any program what the client does for JavaScript. It listens on loopback only. */
-export async function startProxy(options: CanaryOptions & { upstream: URL; port: number }): Promise<Listening> {
+export async function startProxy(
+  options: CanaryOptions & { upstream: URL; port: number; onBytes?(chunk: Buffer): void },
+): Promise<Listening> {
   const proxy = {
-    caller: createCaller({ fetch, ...options }),
+    caller: createCaller({ ...options, fetch: askMonitor }),
     upstream: new Upstream(options.upstream),
     room: new Room(),
+    onBytes: options.onBytes ?? ((): void => undefined),
   };
   // An upload may take long, and an idle connection is left for its caller to close.
   const server = createServer(

@@ -1,6 +1,8 @@
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { text } from 'node:stream/consumers';
 import { urlToHttpOptions } from 'node:url';
+import type { MonitorFetch } from '../../functions/client/monitor.ts';
 import { SECOND } from '../../functions/common/time.ts';
 
 /** A reply, with the part of its body that has been read already. */
@@ -36,11 +38,13 @@ export class Upstream {
   /** With no slash at its end. */
   readonly address: string;
   readonly #url: URL;
+  readonly #hostname: http.RequestOptions['hostname'];
   readonly #transport: typeof http | typeof https;
   readonly #agent: http.Agent;
 
   constructor(url: URL) {
     this.#url = url;
+    this.#hostname = urlToHttpOptions(url).hostname;
     this.address = url.href.replace(/\/+$/, '');
     this.#transport = url.protocol === 'https:' ? https : http;
     this.#agent = new this.#transport.Agent({ keepAlive: true, timeout: IDLE_MS });
@@ -54,15 +58,17 @@ export class Upstream {
     const { expect: _answeredHere, ...headers } = endToEnd(request);
     const framing = request.headers['transfer-encoding'] && { 'transfer-encoding': 'chunked' };
     return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
       const sent = this.#transport.request({
-        ...urlToHttpOptions(this.#url),
+        hostname: this.#hostname,
+        port: this.#url.port,
         path: this.#url.pathname.replace(/\/+$/, '') + request.url,
         method: request.method,
         // A compressed reply could not be read for its tokens or its error.
         headers: { ...headers, ...framing, host: this.#url.host, 'accept-encoding': 'identity' },
         agent: this.#agent,
-        signal,
       });
+      signal.addEventListener('abort', () => sent.destroy());
       write(sent.on('response', (message) => resolve({ message, read: [] })).on('error', reject));
     });
   }
@@ -71,6 +77,14 @@ export class Upstream {
     this.#agent.destroy();
   }
 }
+
+/** Node's own `fetch` would add a third to the proxy's memory. */
+export const askMonitor: MonitorFetch = (url, { body, ...options }) =>
+  new Promise((resolve, reject) => {
+    const onReply = (reply: http.IncomingMessage): void =>
+      resolve({ status: reply.statusCode ?? 0, text: () => text(reply) });
+    (url.startsWith('https:') ? https : http).request(url, options, onReply).on('error', reject).end(body);
+  });
 
 export function peek({ message, read }: UpstreamReply, withinMs: number): Promise<string> {
   return new Promise((resolve) => {

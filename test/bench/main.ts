@@ -2,7 +2,7 @@ import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 
 // npm run bench -- [PART...] [SCENARIO FILE...] [--weeks N] [--seed N] [--shape NAME]
-const PARTS = ['alerts', 'warnings', 'startup', 'scale', 'usage', 'load', 'cost', 'client'];
+const PARTS = ['alerts', 'warnings', 'startup', 'scale', 'usage', 'load', 'cost', 'client', 'dashboard', 'proxy'];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {

@@ -10,6 +10,7 @@ import { Fleet } from '../../functions/targets/fleet.ts';
 import { startDatabase, TABLE_NAME } from '../../infra/local/database.ts';
 import { awsEnvironment, startAws } from '../support/aws.ts';
 import { Desk } from '../support/cli.ts';
+import { copyOf } from '../support/copies.ts';
 import { startFunction } from '../support/function.ts';
 import { at, configOf, manyProjects, Story } from '../support/story.ts';
 import { goal, show, timed } from './show.ts';
@@ -30,10 +31,6 @@ async function twoWeeks() {
   for (const pk of ['target', 'watch', 'tally', 'incident'])
     for await (const row of story.runtime.store.table.query(pk)) rows.push(row);
   return { rows, now: story.clock.now };
-}
-
-function copyOf(row, index) {
-  return JSON.parse(JSON.stringify(row).replaceAll('team-0', `team-${index}`));
 }
 
 async function measure(count, { rows, now }) {

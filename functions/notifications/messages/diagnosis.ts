@@ -110,7 +110,7 @@ export function limitLine({ cause, basis, reply }: Explained): string | undefine
 
 export function adviceFor(explained: Explained): string[] {
   if (isMissingKey(explained.reply))
-    return ['Put the project’s key in `.env`. Then restart `quota-canary run` or, on AWS, run `quota-canary secrets`.'];
+    return ['Put the project’s key in `.env`. On AWS, then run `quota-canary secrets`.'];
   return providerOf(explained.reply).advice(
     explained.inference === 'below_limits' ? { ...explained, cause: 'overloaded' } : explained,
   );
