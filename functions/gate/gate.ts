@@ -1,6 +1,7 @@
 import { clamp } from '../common/numbers.ts';
 import { HOUR, MINUTE, startOfMinute } from '../common/time.ts';
 import { type Cause, familyOf, isMonitorsOwn, isNoisy, isSeenByMetadataCheck } from '../detection/causes.ts';
+import type { Diagnosis } from '../detection/diagnosis.ts';
 import { recoveryAt } from '../detection/diagnosis.ts';
 import { type FailureHistory, isFailing } from '../detection/history.ts';
 import { RELAPSE_WINDOW_MS } from '../incidents/damping.ts';
@@ -46,6 +47,12 @@ const UNPACED = { first: 0.2, last: 0.8, afterMs: 8 * HOUR };
 /** A fault of one key, address or request says nothing about other callers, and pacing would not mend it. */
 function bearsOnApplications(cause: Cause): boolean {
   return !isMonitorsOwn(cause) && !isSeenByMetadataCheck(cause) && cause !== 'tool_quota';
+}
+
+/** A gateway's budget is one key's too. Traffic that only touched a limit may have been paced to fit it. */
+function callsForPacing({ cause, reply }: Diagnosis): boolean {
+  const isRefusalSeen = reply.source !== 'cloudMonitoring' || reply.basis !== 'inferred';
+  return bearsOnApplications(cause) && reply.reason !== 'gateway_budget' && isRefusalSeen;
 }
 
 function followingSuccesses({ traffic, now }: Situation, rates: number[] | null): number | null {
@@ -103,10 +110,7 @@ function gateFor(situation: Situation, incident: Incident): Gate {
   const { target, witnesses, now } = situation;
   const { scope, diagnosis, relapses } = incident;
   const { cause } = diagnosis;
-  if (incident.ending === 'removed' || !bearsOnApplications(cause) || diagnosis.reply.reason === 'gateway_budget')
-    return OPEN;
-  // Traffic that only touched a limit may have been paced to fit it, and nobody has seen a refusal.
-  if (diagnosis.reply.source === 'cloudMonitoring' && diagnosis.reply.basis === 'inferred') return OPEN;
+  if (incident.ending === 'removed' || !callsForPacing(diagnosis)) return OPEN;
   const { rates } = planRamp(target, diagnosis, relapses);
   const histories = membersOf(scope, [situation, ...(coversAll(scope) ? witnesses : [])])
     .map(({ history }) => history)

@@ -69,7 +69,8 @@ export async function fillOutbox(context: Context, incident: Incident, isFiled: 
     const withNews = (stored: OutboxEntry): OutboxEntry | undefined => {
       const entry = item.exists ? stored : newEntry(incident, destination);
       const isBehind = entry.version < incident.version || (isFiled && !entry.filedAs);
-      const owesOpening = entry.owesOpening || (destination === PAGER && isFiring(incident)) || undefined;
+      const owesOpening =
+        entry.owesOpening || (destination === PAGER && !entry.published && isFiring(incident)) || undefined;
       return isBehind
         ? { ...withIncident(entry, incident), owesOpening, filedAs: filedAs ?? entry.filedAs }
         : undefined;

@@ -60,7 +60,7 @@ export interface OutboxEntry {
   paged: boolean;
   /** How many events have been published, and the last thread update and the targets that they have covered. */
   published?: { count: number; lastUpdate: number; targets: string[] };
-  /** The incident has fired, and the pager's sender has yet to look at it. */
+  /** It was firing when first seen, and the pager's sender has yet to look at it. */
   owesOpening?: boolean;
   leaseUntil: number;
 }

@@ -35,7 +35,7 @@ export interface Counts {
   usual: number[] | null;
 }
 
-export const MINUTES_KEPT = 60;
+const MINUTES_KEPT = 60;
 
 export function noCounts(): Counts {
   return { asOf: 0, days: [], minutes: [], usual: null };
@@ -64,7 +64,7 @@ export function addTo(hours: number[], hour: number, count: number): void {
 }
 
 /** How many minutes before the last one of the counts a time lies. */
-export function minutesBack({ asOf }: Pick<Counts, 'asOf'>, at: number): number {
+function minutesBack({ asOf }: Pick<Counts, 'asOf'>, at: number): number {
   return (startOfMinute(asOf - 1) - startOfMinute(at)) / MINUTE;
 }
 

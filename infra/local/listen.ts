@@ -8,7 +8,7 @@ export interface Listening {
   close(): Promise<void>;
 }
 
-export const LOOPBACK = '127.0.0.1';
+const LOOPBACK = '127.0.0.1';
 
 /** Port 0 takes any free one. */
 export async function listen(server: Server, port = 0, host = LOOPBACK): Promise<Listening> {

@@ -26,7 +26,7 @@ const MOST_PEEKED_BYTES = 256 * 1024;
 /** An idle connection is closed before a server would close it under a request. */
 const IDLE_MS = 30 * SECOND;
 
-export function endToEnd({ headers }: http.IncomingMessage): http.OutgoingHttpHeaders {
+function endToEnd({ headers }: http.IncomingMessage): http.OutgoingHttpHeaders {
   const named = (headers.connection ?? '').toLowerCase().split(/\s*,\s*/);
   return Object.fromEntries(
     Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name) && !named.includes(name)),

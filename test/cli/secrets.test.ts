@@ -39,3 +39,23 @@ it('secrets still stores for someone who may only write', async ({ desk }) => {
   expect(await desk.run(['secrets'])).toMatchObject({ code: 0, err: expect.stringContaining('Cannot look for old') });
   expect([...aws.parameters.keys()]).toEqual(['/quota-canary/gemini/GEMINI_API_KEY_P0']);
 });
+
+it('secrets copies the variable of a gateway’s header, and refuses a webhook that could not be signed', async ({
+  desk,
+}) => {
+  const aws = await account(desk, 1);
+  const project = {
+    baseUrl: 'https://gateway.example',
+    headers: { 'x-auth': 'Bearer $GATEWAY' },
+    models: { [FLASH]: PAID },
+  };
+  desk.write('quota-canary.yaml', { projects: { p0: project } });
+  Object.assign(desk.env, { GATEWAY: 'gateway-value', WEBHOOK_URL: 'https://hooks.example' });
+  expect(await desk.run(['secrets'])).toMatchObject({
+    code: 2,
+    err: expect.stringContaining('WEBHOOK_SECRET is not set'),
+  });
+  delete desk.env.WEBHOOK_URL;
+  await desk.run(['secrets']);
+  expect(aws.parameters.get('/quota-canary/gemini/GATEWAY').Value).toBe('gateway-value');
+});
