@@ -1,4 +1,5 @@
 import { HOUR } from '../common/time.ts';
+import { counted } from '../common/words.ts';
 import { type Incident, isHitNow } from '../incidents/incident.ts';
 import type { Asker, JobOf } from '../jobs/job.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
@@ -7,7 +8,7 @@ import { subjectOf } from '../notifications/messages/subject.ts';
 import { amendEntry } from '../notifications/outbox.io.ts';
 import { type Delivery, entryId } from '../notifications/outbox.ts';
 import { type ActionId, type Message, say } from '../slack/blocks.ts';
-import { counted, mention } from '../slack/text.ts';
+import { mention } from '../slack/text.ts';
 import { finishUpgrade } from '../store/format-1/finish.io.ts';
 import { readIncidents } from '../store/store.ts';
 import type { Scope } from '../targets/fleet.ts';

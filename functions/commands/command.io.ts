@@ -1,7 +1,8 @@
+import { pathFor } from '../common/paths.ts';
 import { DAY } from '../common/time.ts';
+import { duration } from '../common/words.ts';
 import { signedLink } from '../dashboard/access.io.ts';
 import { KEY_LASTS_MS } from '../dashboard/access.ts';
-import { pathFor } from '../dashboard/paths.ts';
 import { readOutages } from '../incidents/past.io.ts';
 import type { Asker, CommandName, JobOf } from '../jobs/job.ts';
 import type { Context } from '../jobs/runtime.ts';
@@ -9,7 +10,7 @@ import { providerOf } from '../providers/provider.ts';
 import { curlFor } from '../providers/request.ts';
 import { linkedReport, readReport, readWeekChoice } from '../report/report.io.ts';
 import { type Message, say } from '../slack/blocks.ts';
-import { duration, link } from '../slack/text.ts';
+import { link } from '../slack/text.ts';
 import type { Target } from '../targets/fleet.ts';
 import { isOneThing, matchTargets, suggestTargets, withCount } from '../targets/names.ts';
 import { readTargets } from '../targets/row.io.ts';

@@ -1,12 +1,13 @@
 import { chunks, unique } from '../common/lists.ts';
 import { clip } from '../common/redact.ts';
 import { DAY, MINUTE } from '../common/time.ts';
+import { listed } from '../common/words.ts';
 import type { Context } from '../jobs/runtime.ts';
 import { subjectOf } from '../notifications/messages/subject.ts';
 import { amendEntry, entriesOf } from '../notifications/outbox.io.ts';
 import type { Mute } from '../notifications/outbox.ts';
 import { type Message, say } from '../slack/blocks.ts';
-import { code, listed } from '../slack/text.ts';
+import { code } from '../slack/text.ts';
 import { mutesInForce, readIncidents } from '../store/store.ts';
 import { kindOf, type Scope, scopeOf, scopesOf, type Target } from '../targets/fleet.ts';
 import { isOneModel, matchProject, matchTargets, suggestTargets } from '../targets/names.ts';

@@ -1,5 +1,4 @@
-import { sentences } from '../slack/blocks.ts';
-import { counted } from '../slack/text.ts';
+import { counted, sentences } from '../common/words.ts';
 import { hasStopped, type Overview } from '../targets/overview.ts';
 import type { Badge, Group } from './groups.ts';
 

@@ -21,7 +21,7 @@ const MOST_READ_AFRESH = 100;
 const PAST_KEPT_MS = 10 * MINUTE;
 
 /** What the pages and the status routes of one process read. Tabs, scrapes and each letter of a filter share it. */
-export class DashboardReads {
+export class SharedReads {
   readonly #overviews = new Memo<Overview>();
   readonly #outages = new Memo<PastOutage[]>();
   readonly #reports = new Memo<WeeklyReport>();

@@ -1,11 +1,11 @@
 import { sum } from '../common/numbers.ts';
 import { MINUTE } from '../common/time.ts';
+import { counted, number } from '../common/words.ts';
 import type { Basis } from '../detection/causes.ts';
 import { familyOf } from '../detection/causes.ts';
 import type { Observation } from '../detection/observation.ts';
 import { providerOf } from '../providers/provider.ts';
 import { plainVerdict } from '../providers/replies/classify.ts';
-import { counted, number } from '../slack/text.ts';
 import type { WatchedTarget } from '../targets/state.ts';
 import type { CountedStep, GoogleCounts } from './counting.ts';
 import type { QuotaKind } from './quotas.ts';

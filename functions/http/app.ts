@@ -3,7 +3,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { Hono } from 'hono/tiny';
 import { getPath } from 'hono/utils/url';
-import { DashboardReads } from '../dashboard/reads.io.ts';
+import { SharedReads } from '../dashboard/reads.io.ts';
 import { GatePolls } from '../gate/polls.io.ts';
 import { dashboardRoutes } from './dashboard.ts';
 import { gateRoute } from './gate.ts';
@@ -35,7 +35,7 @@ export function createApp(host: Host): Hono {
   app.get('/healthz', (c) => healthRoute(host, c));
   app.post('/v1/observations', (c) => observationsRoute(host, limits.reports, c));
   app.get('/v1/gate/:project/:model{.+}', (c) => gateRoute(host, polls, limits.polls, c));
-  const reads = new DashboardReads();
+  const reads = new SharedReads();
   app.route('/', statusRoutes(host, reads));
   app.route('/', dashboardRoutes(host, reads));
   app.notFound((c) => c.json({ error: 'No such route.' }, 404));

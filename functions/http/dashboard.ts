@@ -8,7 +8,7 @@ import { brokenPage, noEntryPage, notFoundPage } from '../dashboard/pages/notice
 import { overviewPage } from '../dashboard/pages/overview.ts';
 import { reportsPage, weekPage } from '../dashboard/pages/reports.ts';
 import { targetPage } from '../dashboard/pages/target.ts';
-import type { DashboardReads } from '../dashboard/reads.io.ts';
+import type { SharedReads } from '../dashboard/reads.io.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { readReportWeeks } from '../report/report.io.ts';
 import { type Assets, readAssets } from './assets.ts';
@@ -30,7 +30,7 @@ const withHeaders: MiddlewareHandler = (c, next) => {
 };
 
 /** The dashboard. None of it writes, and only its script, styles and icon are open to strangers. */
-export function dashboardRoutes(host: Host, reads: DashboardReads): Hono {
+export function dashboardRoutes(host: Host, reads: SharedReads): Hono {
   const app = new Hono();
   let loading: Promise<Assets> | undefined;
   const assets = (): Promise<Assets> => {

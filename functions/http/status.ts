@@ -3,14 +3,14 @@ import { compress } from 'hono/compress';
 import { HTTPException } from 'hono/http-exception';
 import { Hono } from 'hono/tiny';
 import { isSameSecret } from '../common/secret.ts';
-import type { DashboardReads } from '../dashboard/reads.io.ts';
+import type { SharedReads } from '../dashboard/reads.io.ts';
 import { READ_TOKEN } from '../targets/fleet.ts';
 import { statusJson } from '../targets/status-json.ts';
 import { bearerTokenIn } from './access.ts';
 import { type Host, readerOf } from './host.ts';
 
 /** The routes that other tools read. */
-export function statusRoutes(host: Host, reads: DashboardReads): Hono {
+export function statusRoutes(host: Host, reads: SharedReads): Hono {
   const withReadToken: MiddlewareHandler = async (c, next) => {
     const expected = (await host.secret(READ_TOKEN))?.trim();
     if (!expected) throw new HTTPException(404, { message: `This route is off until ${READ_TOKEN} is set.` });

@@ -1,7 +1,7 @@
 import { weekOf } from '../common/calendar.ts';
 import { groupBy } from '../common/lists.ts';
+import { reportPath } from '../common/paths.ts';
 import { DAY, iso, type Period } from '../common/time.ts';
-import { reportPath } from '../dashboard/paths.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp, isDue, type Reader } from '../jobs/runtime.ts';
 import { linkBlocks } from '../notifications/messages/links.ts';

@@ -1,5 +1,7 @@
 import type { Button, KnownBlock, MrkdwnElement } from '@slack/types';
 import { clip } from '../common/redact.ts';
+import type { Part } from '../common/words.ts';
+import { sentences } from '../common/words.ts';
 
 export type Block = KnownBlock;
 
@@ -22,7 +24,6 @@ export const ACTIONS = [
   'mute_warning',
 ] as const;
 export type ActionId = (typeof ACTIONS)[number];
-type Part = string | false | null | undefined;
 
 const SECTION_LENGTH = 2900;
 const HEADER_LENGTH = 150;
@@ -31,10 +32,6 @@ const TEXT_LENGTH = 3900;
 /** Without `verbatim`, Slack would turn bare names and addresses into mentions and links. */
 function mrkdwn(text: string): MrkdwnElement {
   return { type: 'mrkdwn', text: clip(text, SECTION_LENGTH), verbatim: true };
-}
-
-export function sentences(...parts: Part[]): string {
-  return parts.filter(Boolean).join(' ');
 }
 
 export function header(text: string): Block[] {

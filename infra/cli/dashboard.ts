@@ -1,8 +1,8 @@
+import { pathFor } from '../../functions/common/paths.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
+import { duration } from '../../functions/common/words.ts';
 import { rotateSecret, signedLink } from '../../functions/dashboard/access.io.ts';
 import { KEY_LASTS_MS } from '../../functions/dashboard/access.ts';
-import { pathFor } from '../../functions/dashboard/paths.ts';
-import { duration } from '../../functions/slack/text.ts';
 import { ONLY } from '../../functions/store/store.ts';
 import { print, remark } from '../local/terminal.ts';
 import { readDeployment } from './account.ts';

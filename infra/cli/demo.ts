@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../functions/common/time.ts';
+import { counted, localTime } from '../../functions/common/words.ts';
 import { signedLink } from '../../functions/dashboard/access.io.ts';
-import { counted, localTime } from '../../functions/slack/text.ts';
 import { startDatabase } from '../local/database.ts';
 import { serve } from '../local/serve.ts';
 import { localZone, print, wrapped } from '../local/terminal.ts';

@@ -1,4 +1,4 @@
-import { counted } from '../../functions/slack/text.ts';
+import { counted } from '../../functions/common/words.ts';
 import { print, printJson, wrapped } from '../local/terminal.ts';
 import { type Checkup, passed, skipped } from './doctor/checkup.ts';
 import { examineFallbacks } from './doctor/fallbacks.ts';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { UsageError } from '../../functions/common/usage-error.ts';
+import { counted, listed } from '../../functions/common/words.ts';
 import { MOST_CONFIG_BYTES, parseConfig } from '../../functions/config/parse.ts';
 import { baseUrl as baseUrlType } from '../../functions/config/values.ts';
 import { signsIn } from '../../functions/providers/request.ts';
-import { counted, listed } from '../../functions/slack/text.ts';
 import type { Config } from '../../functions/targets/fleet.ts';
 import { NO_CHANNEL } from '../../functions/targets/fleet.ts';
 import { requestsPerDay } from '../../functions/targets/limits.ts';

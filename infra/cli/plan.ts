@@ -1,5 +1,6 @@
 import { sum } from '../../functions/common/numbers.ts';
 import { SECOND } from '../../functions/common/time.ts';
+import { counted, duration, listed, number, percent } from '../../functions/common/words.ts';
 import {
   dollarsFor,
   monthlyAwsCost,
@@ -10,7 +11,6 @@ import {
 } from '../../functions/planning/cost.ts';
 import { PARTIAL_SHARE, plansFor, type TargetPlan } from '../../functions/planning/plan.ts';
 import { SMALLEST_CONFIRMING_BUDGET } from '../../functions/probing/budget.ts';
-import { counted, duration, listed, number, percent } from '../../functions/slack/text.ts';
 import { Fleet } from '../../functions/targets/fleet.ts';
 import { withAssumedLimit } from '../../functions/targets/limits.ts';
 import { print, printJson, remark, wrapped } from '../local/terminal.ts';

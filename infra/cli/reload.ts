@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
 import { clip, redact } from '../../functions/common/redact.ts';
 import { messageOf } from '../../functions/common/usage-error.ts';
+import { counted } from '../../functions/common/words.ts';
 import { say } from '../../functions/slack/blocks.ts';
-import { codeBlock, counted } from '../../functions/slack/text.ts';
+import { codeBlock } from '../../functions/slack/text.ts';
 import type { Fleet } from '../../functions/targets/fleet.ts';
 import { CONFIG_NAME, findConfig } from '../local/config-file.ts';
 import { environmentFiles } from '../local/environment.ts';

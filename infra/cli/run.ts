@@ -1,9 +1,9 @@
 import { UsageError } from '../../functions/common/usage-error.ts';
+import { counted, listed, localTime } from '../../functions/common/words.ts';
 import type { LogEvent } from '../../functions/jobs/runtime.ts';
 import { WORDING } from '../../functions/notifications/messages/causes.ts';
 import { signsIn } from '../../functions/providers/request.ts';
 import type { Chat } from '../../functions/slack/chat.ts';
-import { counted, listed, localTime } from '../../functions/slack/text.ts';
 import { SlackChat } from '../../functions/slack/web.io.ts';
 import type { Fleet } from '../../functions/targets/fleet.ts';
 import { requireChannels } from '../local/config-file.ts';

@@ -4,8 +4,8 @@ import { GOOGLE_CREDENTIALS, OUTBOUND_SECRETS, secretPath } from '../../function
 import { repack } from '../../functions/aws/repack.ts';
 import { parseJson } from '../../functions/common/json.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
+import { counted, listed } from '../../functions/common/words.ts';
 import { signsIn } from '../../functions/providers/request.ts';
-import { counted, listed } from '../../functions/slack/text.ts';
 import { type Fleet, headerVariables, heartbeatSecret, READ_TOKEN, tokenName } from '../../functions/targets/fleet.ts';
 import { fromEnvironment } from '../local/environment.ts';
 import { readLocalCredentials } from '../local/google.ts';

@@ -1,8 +1,8 @@
 import { quantile } from '../../functions/common/numbers.ts';
 import { HOUR, iso, overlapMs } from '../../functions/common/time.ts';
+import { counted, duration, listed, localTime } from '../../functions/common/words.ts';
 import { WORDING } from '../../functions/notifications/messages/causes.ts';
 import type { ReportJson } from '../../functions/report/formats/json.ts';
-import { counted, duration, listed, localTime } from '../../functions/slack/text.ts';
 import { readText } from '../local/files.ts';
 import { print } from '../local/terminal.ts';
 import type { Fault } from '../sandbox/fault-injector.ts';

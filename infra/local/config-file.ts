@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { unique } from '../../functions/common/lists.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
+import { listed } from '../../functions/common/words.ts';
 import { MOST_CONFIG_BYTES, parseConfig } from '../../functions/config/parse.ts';
-import { listed } from '../../functions/slack/text.ts';
 import { type Config, NO_CHANNEL } from '../../functions/targets/fleet.ts';
 import { readText } from './files.ts';
 

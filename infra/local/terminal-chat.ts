@@ -1,8 +1,8 @@
 import colours from 'picocolors';
 import { SECOND } from '../../functions/common/time.ts';
+import { localTime } from '../../functions/common/words.ts';
 import { type Block, type Message, paragraphsOf, say } from '../../functions/slack/blocks.ts';
 import type { Chat, Sent } from '../../functions/slack/chat.ts';
-import { localTime } from '../../functions/slack/text.ts';
 import { print, render } from './terminal.ts';
 
 function rampOf({ blocks }: Message): Block[] {

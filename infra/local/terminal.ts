@@ -1,7 +1,7 @@
 import { wrapAnsi } from 'fast-wrap-ansi';
 import colours from 'picocolors';
+import { localTime } from '../../functions/common/words.ts';
 import { type Message, paragraphsOf } from '../../functions/slack/blocks.ts';
-import { localTime } from '../../functions/slack/text.ts';
 
 const WIDEST = 110;
 

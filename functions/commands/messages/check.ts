@@ -1,4 +1,5 @@
 import { secondOfMinute } from '../../common/time.ts';
+import { duration, number, percent, sentences } from '../../common/words.ts';
 import { familyOf } from '../../detection/causes.ts';
 import { LATE_FROM_SECOND } from '../../detection/proof.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
@@ -6,8 +7,8 @@ import { quotedReply, titleOf } from '../../notifications/messages/diagnosis.ts'
 import { providerOf } from '../../providers/provider.ts';
 import type { Verdict } from '../../providers/replies/classify.ts';
 import { signsIn } from '../../providers/request.ts';
-import { type Block, buttons, context, type Message, section, sentences } from '../../slack/blocks.ts';
-import { code, duration, inert, number, percent } from '../../slack/text.ts';
+import { type Block, buttons, context, type Message, section } from '../../slack/blocks.ts';
+import { code, inert } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
 import { headerVariables } from '../../targets/fleet.ts';
 import type { TargetStatus } from '../../targets/status.ts';

@@ -1,3 +1,4 @@
+import { counted, listed, number, sentences } from '../../common/words.ts';
 import type { Cause } from '../../detection/causes.ts';
 import { familyOf } from '../../detection/causes.ts';
 import type { Explained } from '../../detection/diagnosis.ts';
@@ -15,8 +16,8 @@ import {
 } from '../../notifications/messages/diagnosis.ts';
 import { dailyNote, rampPlan } from '../../notifications/messages/ramp.ts';
 import type { LogVerdict } from '../../providers/replies/log.ts';
-import { type Block, bullets, context, header, type Message, say, section, sentences } from '../../slack/blocks.ts';
-import { code, counted, listed, number } from '../../slack/text.ts';
+import { type Block, bullets, context, header, type Message, say, section } from '../../slack/blocks.ts';
+import { code } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
 import { isOwnMistake } from '../../usage/traffic.ts';
 

@@ -1,6 +1,7 @@
 import { clip, redact } from '../../common/redact.ts';
+import { counted, listed } from '../../common/words.ts';
 import { bullets, context, type Message, say, section } from '../../slack/blocks.ts';
-import { code, counted, listed } from '../../slack/text.ts';
+import { code } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
 
 const COMMANDS = [

@@ -1,5 +1,6 @@
 import { groupBy } from '../../common/lists.ts';
 import { MINUTE } from '../../common/time.ts';
+import { counted, duration, number, percent, sentences } from '../../common/words.ts';
 import { callsForPerson } from '../../detection/diagnosis.ts';
 import { planRamp, stepAt } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
@@ -7,8 +8,8 @@ import { causeName } from '../../notifications/messages/diagnosis.ts';
 import { stepRate } from '../../notifications/messages/ramp.ts';
 import { briefForecast, usageBar } from '../../notifications/messages/usage.ts';
 import { canConfirm } from '../../probing/budget.ts';
-import { context, type Message, section, sentences } from '../../slack/blocks.ts';
-import { code, counted, duration, mention, number, percent, when } from '../../slack/text.ts';
+import { context, type Message, section } from '../../slack/blocks.ts';
+import { code, mention, when } from '../../slack/text.ts';
 import type { Overview } from '../../targets/overview.ts';
 import { hasStopped, isAtRisk } from '../../targets/overview.ts';
 import type { Condition, TargetStatus } from '../../targets/status.ts';

@@ -1,5 +1,6 @@
 import { clip } from '../../common/redact.ts';
 import { iso } from '../../common/time.ts';
+import { counted, duration, number, roughShare } from '../../common/words.ts';
 import type { Outage } from '../../incidents/incident.ts';
 import { planRamp, STEP_MS, stepAt } from '../../incidents/ramp.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
@@ -7,7 +8,7 @@ import { boundNote, dailyNote, rampPlan, stepRate } from '../../notifications/me
 import type { Mute } from '../../notifications/outbox.ts';
 import { plainVerdict } from '../../providers/replies/classify.ts';
 import { bullets, context, type Message, say, section } from '../../slack/blocks.ts';
-import { code, codeBlock, counted, duration, inert, mention, number, roughShare, when } from '../../slack/text.ts';
+import { code, codeBlock, inert, mention, when } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
 import type { TargetStatus } from '../../targets/status.ts';
 

@@ -1,5 +1,6 @@
 import { sum } from '../../common/numbers.ts';
 import { MINUTE } from '../../common/time.ts';
+import { counted, duration, number, percent, sentences } from '../../common/words.ts';
 import { differingLine } from '../../notifications/messages/google.ts';
 import {
   briefForecast,
@@ -11,8 +12,8 @@ import {
   usedLine,
   usersLines,
 } from '../../notifications/messages/usage.ts';
-import { type Block, context, type Message, section, sentences } from '../../slack/blocks.ts';
-import { code, counted, duration, inert, number, percent } from '../../slack/text.ts';
+import { type Block, context, type Message, section } from '../../slack/blocks.ts';
+import { code, inert } from '../../slack/text.ts';
 import { differingLimits } from '../../targets/limits.ts';
 import { fitOf, type Quota } from '../../usage/quota.ts';
 import type { Usage } from '../../usage/usage.ts';

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import { unique } from '../../common/lists.ts';
+import { number } from '../../common/words.ts';
 import type { Html } from '../../report/formats/page.ts';
-import { number } from '../../slack/text.ts';
 import type { Chart, Series } from '../chart.ts';
 import { time } from './text.ts';
 

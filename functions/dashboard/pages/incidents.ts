@@ -1,5 +1,7 @@
 import { html } from 'hono/html';
 import { sum } from '../../common/numbers.ts';
+import { pathFor } from '../../common/paths.ts';
+import { capitalised, counted, duration, roughShare } from '../../common/words.ts';
 import { callsForPerson, isBlindness } from '../../detection/diagnosis.ts';
 import { holdUntil } from '../../incidents/damping.ts';
 import type { Outage } from '../../incidents/incident.ts';
@@ -11,11 +13,9 @@ import { rampOf, WITNESSES } from '../../notifications/messages/incident.ts';
 import { stepRate } from '../../notifications/messages/ramp.ts';
 import { patternLine, REASONS, subjectOf } from '../../notifications/messages/subject.ts';
 import type { Html } from '../../report/formats/page.ts';
-import { capitalised, counted, duration, roughShare } from '../../slack/text.ts';
 import { kindOf } from '../../targets/fleet.ts';
 import type { Overview } from '../../targets/overview.ts';
 import type { Badge } from '../groups.ts';
-import { pathFor } from '../paths.ts';
 import { badge } from './icons.ts';
 import { facts, sentence, time } from './text.ts';
 

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { duration } from '../../slack/text.ts';
+import { duration } from '../../common/words.ts';
 import { KEY_LASTS_MS } from '../access.ts';
 import type { Page } from './layout.ts';
 

@@ -1,14 +1,14 @@
 import { html } from 'hono/html';
 import { groupBy } from '../../common/lists.ts';
 import { clamp } from '../../common/numbers.ts';
+import { targetPath } from '../../common/paths.ts';
+import { counted, duration, number } from '../../common/words.ts';
 import { isFiring } from '../../incidents/incident.ts';
 import type { Html } from '../../report/formats/page.ts';
-import { counted, duration, number } from '../../slack/text.ts';
 import { scopesOf, servedName } from '../../targets/fleet.ts';
 import { hasStopped, type Overview, type StatusWithUsage } from '../../targets/overview.ts';
 import { type Badge, badgeOf, GROUPS, type Group } from '../groups.ts';
 import { headlineOf } from '../headline.ts';
-import { targetPath } from '../paths.ts';
 import { overviewRefreshMs } from '../refresh.ts';
 import { badge, icon } from './icons.ts';
 import { incidentCard, isUnderWay } from './incidents.ts';

@@ -1,11 +1,11 @@
 import { html } from 'hono/html';
 import { inZone } from '../../common/calendar.ts';
+import { reportPath } from '../../common/paths.ts';
 import { DAY, type Period } from '../../common/time.ts';
 import { reportHtml } from '../../report/formats/page.ts';
 import { titleOf } from '../../report/formats/words.ts';
 import type { WeeklyReport } from '../../report/report.ts';
 import { DAYS_KEPT } from '../../usage/past-days.ts';
-import { reportPath } from '../paths.ts';
 import type { Page } from './layout.ts';
 
 /** `weeks` start with this one. */

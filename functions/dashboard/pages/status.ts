@@ -1,8 +1,9 @@
 import { html } from 'hono/html';
 import { stateOf } from '../../commands/messages/status.ts';
+import { capitalised, counted, number, percent } from '../../common/words.ts';
 import { briefForecast } from '../../notifications/messages/usage.ts';
 import type { Html } from '../../report/formats/page.ts';
-import { capitalised, counted, number, percent, when } from '../../slack/text.ts';
+import { when } from '../../slack/text.ts';
 import type { Overview, StatusWithUsage } from '../../targets/overview.ts';
 import { isSpent, runsOutAt } from '../../usage/usage.ts';
 import { sentence } from './text.ts';

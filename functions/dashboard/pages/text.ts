@@ -1,10 +1,10 @@
 import { html } from 'hono/html';
 import { iso, SECOND } from '../../common/time.ts';
+import type { Part } from '../../common/words.ts';
+import { localTime } from '../../common/words.ts';
 import type { Html } from '../../report/formats/page.ts';
-import { localTime } from '../../slack/text.ts';
 
 export type TimeStyle = 'clock' | 'seconds' | 'date';
-type Line = string | false | null | undefined;
 
 const MARKS = /(`[^`]*`|\*[^*\n]+\*|<[^<>]+>)/;
 
@@ -25,7 +25,7 @@ function entity(inside: string, zone: string): Html | string {
 }
 
 /** A sentence that was written for Slack, so that the page and the alert say the same. All its text is escaped anew. */
-export function sentence(mrkdwn: Line, zone: string): Html {
+export function sentence(mrkdwn: Part, zone: string): Html {
   const parts = (mrkdwn || '').split(MARKS).map((part, index) => {
     const inside = part.slice(1, -1);
     if (index % 2 === 0) return unescaped(part);
@@ -35,11 +35,11 @@ export function sentence(mrkdwn: Line, zone: string): Html {
   return html`${parts}`;
 }
 
-export function paragraphs(zone: string, ...lines: Line[]): Html {
+export function paragraphs(zone: string, ...lines: Part[]): Html {
   return html`${lines.map((line) => line && html`<p>${sentence(line, zone)}</p>`)}`;
 }
 
 /** Terms and what they stand for. A term with nothing to say is left out. */
-export function facts(rows: [term: string, value: Html | Line][]): Html {
+export function facts(rows: [term: string, value: Html | Part][]): Html {
   return html`<dl class="facts">${rows.map(([term, value]) => value && html`<dt>${term}</dt><dd>${value}</dd>`)}</dl>`;
 }

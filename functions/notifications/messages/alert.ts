@@ -1,3 +1,4 @@
+import { sentences } from '../../common/words.ts';
 import { familyOf, isAboutCaller } from '../../detection/causes.ts';
 import { callsForPerson } from '../../detection/diagnosis.ts';
 import { failingSince } from '../../incidents/incident.ts';
@@ -13,7 +14,6 @@ import {
   header,
   type Message,
   section,
-  sentences,
 } from '../../slack/blocks.ts';
 import { ago, code, inert, mention, when } from '../../slack/text.ts';
 import { isSpent } from '../../usage/usage.ts';

@@ -1,5 +1,6 @@
 import { clip } from '../../common/redact.ts';
 import { SECOND } from '../../common/time.ts';
+import { duration, number, sentences } from '../../common/words.ts';
 import { familyOf } from '../../detection/causes.ts';
 import type { Explained } from '../../detection/diagnosis.ts';
 import { callsForPerson } from '../../detection/diagnosis.ts';
@@ -8,8 +9,7 @@ import type { Verdict } from '../../providers/replies/classify.ts';
 import { isMissingKey } from '../../providers/replies/classify.ts';
 import type { Reason } from '../../providers/replies/reasons.ts';
 import type { Resets } from '../../providers/resets.ts';
-import { sentences } from '../../slack/blocks.ts';
-import { code, duration, number, when } from '../../slack/text.ts';
+import { code, when } from '../../slack/text.ts';
 import { WORDING } from './causes.ts';
 
 // The parts that an alert, a check and an explanation all have.

@@ -1,6 +1,7 @@
+import { listed, number } from '../../common/words.ts';
 import { NEEDS, type Problem, QUOTAS } from '../../google/problem.ts';
 import { bullets, context, type Message, say, section } from '../../slack/blocks.ts';
-import { code, inert, listed, number } from '../../slack/text.ts';
+import { code, inert } from '../../slack/text.ts';
 import type { Target } from '../../targets/fleet.ts';
 import { differingLimits, type LimitKind, type ResolvedTarget } from '../../targets/limits.ts';
 

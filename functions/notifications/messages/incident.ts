@@ -1,11 +1,12 @@
 import { SECOND } from '../../common/time.ts';
+import { duration, listed, number, percent, sentences } from '../../common/words.ts';
 import { familyOf } from '../../detection/causes.ts';
 import type { Source } from '../../detection/observation.ts';
 import { isFromMonitor } from '../../detection/observation.ts';
 import { failingSince, type Incident, lastSpan, latestTargetsOf } from '../../incidents/incident.ts';
 import { planRamp, type Ramp } from '../../incidents/ramp.ts';
-import { type Block, context, sentences } from '../../slack/blocks.ts';
-import { code, duration, listed, mention, number, percent, when } from '../../slack/text.ts';
+import { type Block, context } from '../../slack/blocks.ts';
+import { code, mention, when } from '../../slack/text.ts';
 import { isLimitKind } from '../../targets/limits.ts';
 import { WORDING } from './causes.ts';
 import { limitLine, outlook, quotedReply, speakerOf } from './diagnosis.ts';

@@ -1,5 +1,5 @@
 import { unique } from '../../common/lists.ts';
-import { targetPath } from '../../dashboard/paths.ts';
+import { targetPath } from '../../common/paths.ts';
 import { type Block, context } from '../../slack/blocks.ts';
 import { link } from '../../slack/text.ts';
 import type { Config, Target } from '../../targets/fleet.ts';

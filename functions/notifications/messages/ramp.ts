@@ -1,7 +1,6 @@
 import { DAY } from '../../common/time.ts';
+import { counted, duration, number, pace, percent, sentences } from '../../common/words.ts';
 import { type Ramp, STEP_MS, STEP_SHARES } from '../../incidents/ramp.ts';
-import { sentences } from '../../slack/blocks.ts';
-import { counted, duration, number, pace, percent } from '../../slack/text.ts';
 
 const LAST_STEP = STEP_SHARES.length - 1;
 

@@ -1,10 +1,11 @@
+import { capitalised, counted, duration, sentences } from '../../common/words.ts';
 import { familyOf } from '../../detection/causes.ts';
 import { isBlindness } from '../../detection/diagnosis.ts';
 import { holdUntil } from '../../incidents/damping.ts';
 import { lastSpan, totalMs } from '../../incidents/incident.ts';
 import { STEP_SHARES, stepAt, stepEndsAt } from '../../incidents/ramp.ts';
-import { type Block, bullets, header, type Message, section, sentences } from '../../slack/blocks.ts';
-import { capitalised, counted, duration, inert, when } from '../../slack/text.ts';
+import { type Block, bullets, header, type Message, section } from '../../slack/blocks.ts';
+import { inert, when } from '../../slack/text.ts';
 import { adviceFor, causeName, titleOf } from './diagnosis.ts';
 import { basisLine, beganAt, footer, lasted, rampFootnote, rampOf } from './incident.ts';
 import { pacingNote, stepRate, stepsOf } from './ramp.ts';

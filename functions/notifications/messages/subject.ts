@@ -1,9 +1,9 @@
 import { unique } from '../../common/lists.ts';
+import { counted, listed, number, percent, sentences } from '../../common/words.ts';
 import { type Cause, familyOf } from '../../detection/causes.ts';
 import type { Inference } from '../../detection/diagnosis.ts';
 import { type Incident, latestTargetsOf } from '../../incidents/incident.ts';
-import { sentences } from '../../slack/blocks.ts';
-import { code, counted, listed, number, percent } from '../../slack/text.ts';
+import { code } from '../../slack/text.ts';
 import { type Fleet, kindOf, nameOf, projectOf, type Scope, type Target } from '../../targets/fleet.ts';
 import type { Quota } from '../../usage/quota.ts';
 import type { Audience } from '../audience.ts';

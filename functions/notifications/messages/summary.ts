@@ -1,6 +1,7 @@
 import { groupBy } from '../../common/lists.ts';
-import { buttons, context, header, type Message, say, section, sentences } from '../../slack/blocks.ts';
-import { code, counted, listed, mention, number, when } from '../../slack/text.ts';
+import { counted, listed, number, sentences } from '../../common/words.ts';
+import { buttons, context, header, type Message, say, section } from '../../slack/blocks.ts';
+import { code, mention, when } from '../../slack/text.ts';
 import { type Direction, type Entry, mentionsIn, type Summary } from '../grouping.ts';
 import { WORDING } from './causes.ts';
 import { subjectOf } from './subject.ts';

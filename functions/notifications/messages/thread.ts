@@ -1,11 +1,12 @@
 import { unique } from '../../common/lists.ts';
+import { counted, duration, listed, sentences } from '../../common/words.ts';
 import { isSeenByMetadataCheck, needsPerson } from '../../detection/causes.ts';
 import { isBlindness } from '../../detection/diagnosis.ts';
 import { isFromMonitor } from '../../detection/observation.ts';
 import { failingSince, isFiring } from '../../incidents/incident.ts';
 import { hasRamp, stepAt } from '../../incidents/ramp.ts';
-import { bullets, type Message, say, sentences } from '../../slack/blocks.ts';
-import { code, counted, duration, listed, mention } from '../../slack/text.ts';
+import { bullets, type Message, say } from '../../slack/blocks.ts';
+import { code, mention } from '../../slack/text.ts';
 import { kindOf } from '../../targets/fleet.ts';
 import type { ThreadReply } from '../notification.ts';
 import { WORDING } from './causes.ts';

@@ -1,8 +1,8 @@
 import { clamp, sum } from '../../common/numbers.ts';
 import { MINUTE } from '../../common/time.ts';
+import { counted, duration, listed, number, pace, percent, sentences, usedShare } from '../../common/words.ts';
 import { KEYS_DELAY_MS } from '../../google/project.ts';
-import { sentences } from '../../slack/blocks.ts';
-import { code, counted, duration, listed, number, pace, percent, when } from '../../slack/text.ts';
+import { code, when } from '../../slack/text.ts';
 import { topUsers } from '../../usage/counts.ts';
 import type { Quota } from '../../usage/quota.ts';
 import { FRESH_USAGE_MS, isSpent, shareUsed, type Usage } from '../../usage/usage.ts';
@@ -18,11 +18,7 @@ export function usageBar(usage: Usage): string {
   const atLeast = usage.source === 'applications' && 'at least';
   if (share === null) return sentences(atLeast, `${counted(usage.requests, 'request')} today`);
   const full = clamp(Math.round(BAR_CELLS * share), 0, share < 1 ? BAR_CELLS - 1 : BAR_CELLS);
-  return sentences(
-    '█'.repeat(full) + '░'.repeat(BAR_CELLS - full),
-    atLeast,
-    share > 0 && share < 0.005 ? 'under 1%' : percent(share),
-  );
+  return sentences('█'.repeat(full) + '░'.repeat(BAR_CELLS - full), atLeast, usedShare(share));
 }
 
 export function usedLine(usage: Usage): string {

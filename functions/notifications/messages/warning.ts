@@ -1,5 +1,6 @@
-import { buttons, context, header, type Message, say, section, sentences } from '../../slack/blocks.ts';
-import { code, inert, mention, percent, when } from '../../slack/text.ts';
+import { percent, sentences } from '../../common/words.ts';
+import { buttons, context, header, type Message, say, section } from '../../slack/blocks.ts';
+import { code, inert, mention, when } from '../../slack/text.ts';
 import type { Quota } from '../../usage/quota.ts';
 import { isSpent } from '../../usage/usage.ts';
 import type { Level, Warning } from '../../usage/warning.ts';

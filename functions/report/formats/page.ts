@@ -1,8 +1,7 @@
 import { html, raw } from 'hono/html';
 import { chunks } from '../../common/lists.ts';
+import { number, percent, sentences } from '../../common/words.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
-import { sentences } from '../../slack/blocks.ts';
-import { number, percent } from '../../slack/text.ts';
 import type { TargetFigures } from '../figures.ts';
 import type { WeeklyReport } from '../report.ts';
 import { type Cell, heatOf, placesOf } from './heat.ts';

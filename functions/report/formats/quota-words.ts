@@ -1,6 +1,5 @@
 import { inZone } from '../../common/calendar.ts';
-import { sentences } from '../../slack/blocks.ts';
-import { counted, listed, number, percent } from '../../slack/text.ts';
+import { counted, listed, number, percent, sentences } from '../../common/words.ts';
 import type { TargetFigures } from '../figures.ts';
 import type { QuotaHealth } from '../quota-health.ts';
 import type { WeeklyReport } from '../report.ts';

@@ -1,9 +1,10 @@
 import { inZone } from '../../common/calendar.ts';
 import { groupBy } from '../../common/lists.ts';
 import { clip } from '../../common/redact.ts';
+import { counted, number, sentences } from '../../common/words.ts';
 import { type Family, familyOf } from '../../detection/causes.ts';
-import { type Block, bullets, context, header, type Message, section, sentences } from '../../slack/blocks.ts';
-import { code, counted, inert, number } from '../../slack/text.ts';
+import { type Block, bullets, context, header, type Message, section } from '../../slack/blocks.ts';
+import { code, inert } from '../../slack/text.ts';
 import type { Action } from '../actions.ts';
 import type { WeeklyReport } from '../report.ts';
 import { isDown, lostMinutesOf } from '../timeline.ts';

@@ -1,10 +1,9 @@
 import { inZone } from '../../common/calendar.ts';
 import { MINUTE } from '../../common/time.ts';
+import { capitalised, counted, duration, listed, number, percent, sentences } from '../../common/words.ts';
 import type { Cause } from '../../detection/causes.ts';
 import { familyOf } from '../../detection/causes.ts';
 import { WORDING } from '../../notifications/messages/causes.ts';
-import { sentences } from '../../slack/blocks.ts';
-import { capitalised, counted, duration, listed, number, percent } from '../../slack/text.ts';
 import { projectOf } from '../../targets/fleet.ts';
 import type { Action } from '../actions.ts';
 import type { TargetFigures } from '../figures.ts';

@@ -1,4 +1,4 @@
-import { listed } from '../../../functions/slack/text.ts';
+import { listed } from '../../../functions/common/words.ts';
 import { type Fleet, fallbackIdOf, scopeOf, type Target } from '../../../functions/targets/fleet.ts';
 import { type Checkup, failed } from './checkup.ts';
 

@@ -1,7 +1,8 @@
+import { counted, listed } from '../../../functions/common/words.ts';
 import { readKeyNames } from '../../../functions/google/keys.io.ts';
 import { asProblem, type Problem } from '../../../functions/google/problem.ts';
 import { differingLine, problemText, problemWords } from '../../../functions/notifications/messages/google.ts';
-import { counted, inert, listed } from '../../../functions/slack/text.ts';
+import { inert } from '../../../functions/slack/text.ts';
 import type { Fleet } from '../../../functions/targets/fleet.ts';
 import { servedName } from '../../../functions/targets/fleet.ts';
 import { differingLimits } from '../../../functions/targets/limits.ts';

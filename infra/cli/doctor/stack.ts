@@ -1,7 +1,7 @@
 import { GetParametersCommand } from '@aws-sdk/client-ssm';
 import { chunks } from '../../../functions/common/lists.ts';
 import { messageOf } from '../../../functions/common/usage-error.ts';
-import { counted, duration, listed } from '../../../functions/slack/text.ts';
+import { counted, duration, listed } from '../../../functions/common/words.ts';
 import { ONLY } from '../../../functions/store/store.ts';
 import type { Fleet } from '../../../functions/targets/fleet.ts';
 import { STALE_TICK_MS } from '../../../functions/targets/status.ts';

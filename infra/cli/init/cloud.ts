@@ -1,5 +1,6 @@
 import { unique } from '../../../functions/common/lists.ts';
 import { UsageError } from '../../../functions/common/usage-error.ts';
+import { listed } from '../../../functions/common/words.ts';
 import { cloudProject as cloudProjectType, readModel } from '../../../functions/config/values.ts';
 import { CloudReader } from '../../../functions/google/api.io.ts';
 import { readFigures } from '../../../functions/google/figures.io.ts';
@@ -9,7 +10,6 @@ import { quotaNameOf } from '../../../functions/google/quotas.ts';
 import { readVertexSteps } from '../../../functions/google/vertex-figures.io.ts';
 import { problemText } from '../../../functions/notifications/messages/google.ts';
 import { quotaDay } from '../../../functions/providers/developer-api/calendar.ts';
-import { listed } from '../../../functions/slack/text.ts';
 import { localGoogle } from '../../local/google.ts';
 import { remark } from '../../local/terminal.ts';
 import { network } from '../setup.ts';

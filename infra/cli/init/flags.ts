@@ -1,6 +1,6 @@
 import { UsageError } from '../../../functions/common/usage-error.ts';
+import { listed } from '../../../functions/common/words.ts';
 import { RATE_LIMIT_PAGE, readModel } from '../../../functions/config/values.ts';
-import { listed } from '../../../functions/slack/text.ts';
 import { GOOGLE_URL } from '../../../functions/targets/fleet.ts';
 import { localZone, remark } from '../../local/terminal.ts';
 import { keyFor } from '../setup.ts';

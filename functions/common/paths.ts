@@ -1,9 +1,10 @@
-import { inZone } from '../common/calendar.ts';
-import type { Period } from '../common/time.ts';
-import { projectOf } from '../targets/fleet.ts';
+import { inZone } from './calendar.ts';
+import type { Period } from './time.ts';
+
+// The addresses of the dashboard's pages, which messages link to.
 
 export function targetPath(id: string): string {
-  const project = projectOf(id);
+  const project = id.slice(0, id.indexOf('/'));
   return `/targets/${encodeURIComponent(project)}/${encodeURIComponent(id.slice(project.length + 1))}`;
 }
 
