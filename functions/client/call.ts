@@ -5,7 +5,7 @@ export type FetchInput = Parameters<typeof fetch>[0];
 const MODEL_IN_PATH =
   /\/models\/([\w.-]{1,100}):(?:generateContent|streamGenerateContent|embedContent|batchEmbedContents|predict)(?:\?|$)/;
 const LOCATION_IN_PATH = /\/projects\/[^/]{1,100}\/locations\/([a-z0-9-]{1,40})\//;
-const MODEL_IN_BODY = /\/(?:interactions|chat\/completions|openai\/embeddings)(?:\?|$)/;
+const MODEL_IN_BODY = /\/(?:interactions|chat\/completions|responses|embeddings)(?:\?|$)/;
 
 export function urlOf(input: FetchInput): string {
   return input instanceof Request ? input.url : String(input);

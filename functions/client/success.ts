@@ -5,7 +5,9 @@ import type { Clock } from './clock.ts';
 export const INPUT_TOKENS = /"(?:promptTokenCount|prompt_tokens|total_input_tokens)": ?(\d{1,9})\D/;
 /** In the model's own text a quote is escaped, so this spares nearly all parsing. */
 const MAY_BE_ERROR = /(?<!\\)"(?:error|failed|PUP_LIMITED_DISABLED)"/;
-const TAIL_LENGTH = 16 * 1024;
+const LONGEST_ERROR = 16 * 1024;
+/** Enough for a count of tokens, or the start of a frame, that two pieces share. */
+const OVERLAP = 64;
 /** A reader may leave a stream without cancelling it. */
 const LONGEST_UNCOUNTED_MS = 2 * MINUTE;
 
@@ -35,7 +37,9 @@ export class SuccessWatch {
   push(part: string): void {
     if (this.#counted === 'failed') return;
     const text = this.#tail + part;
-    this.#tail = lastFrame(text).slice(-TAIL_LENGTH);
+    const frame = lastFrame(text);
+    // A copy, since a slice would keep the whole of a large piece alive.
+    this.#tail = structuredClone(frame.length > LONGEST_ERROR ? frame.slice(-OVERLAP) : frame);
     this.#inputTokens ||= Number(INPUT_TOKENS.exec(text)?.[1] ?? 0);
     const error = MAY_BE_ERROR.test(text) && errorIn(text);
     if (!error) return;

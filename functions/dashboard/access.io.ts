@@ -10,7 +10,7 @@ function newSecret(): string {
 /** `page`, with a key that signs its holder in. */
 export async function signedLink({ store, now }: Pick<Reader, 'store' | 'now'>, page: string): Promise<string> {
   const item = await store.dashboard.open(ONLY);
-  await item.change((value) => (value.secret ? undefined : { value: { ...value, secret: newSecret() } }));
+  await item.change((value) => (value.secret ? undefined : { value: { secret: newSecret() } }));
   const url = new URL(page);
   url.searchParams.set('key', makeKey(item.value.secret, 'link', now()));
   return url.href;
@@ -18,9 +18,5 @@ export async function signedLink({ store, now }: Pick<Reader, 'store' | 'now'>, 
 
 /** Ends every link and every session. */
 export async function rotateSecret(store: Store): Promise<void> {
-  await (await store.dashboard.open(ONLY)).change((value) => ({ value: { ...value, secret: newSecret() } }));
-}
-
-export async function recordAddress(store: Store, servedAt: string | null): Promise<void> {
-  await (await store.dashboard.open(ONLY)).change((value) => ({ value: { ...value, servedAt } }));
+  await (await store.dashboard.open(ONLY)).change(() => ({ value: { secret: newSecret() } }));
 }

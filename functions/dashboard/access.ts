@@ -10,8 +10,6 @@ export type KeyKind = keyof typeof KEY_LASTS_MS;
 export interface DashboardAccess {
   /** Empty until the first link is made. */
   secret: string;
-  /** The address of the `run` that holds this data. */
-  servedAt: string | null;
 }
 
 function signed(secret: string, kind: KeyKind, expirySeconds: number): string {

@@ -1,11 +1,11 @@
-import { isBlindness } from '../detection/diagnosis.ts';
 import type { StatusWithUsage } from '../targets/overview.ts';
+import { isBlind } from '../targets/overview.ts';
 import { isSpent, runsOutAt } from '../usage/usage.ts';
 
 /** The dashboard's groups of targets, trouble first. */
 export const GROUPS = {
   failing: 'Failing',
-  risk: 'Running out',
+  risk: 'At risk',
   unconfirmed: 'Unconfirmed',
   recovering: 'Recovering',
   unknown: 'Unknown',
@@ -18,16 +18,30 @@ export interface Badge {
   label: string;
 }
 
+export const BLIND: Badge = { group: 'unknown', label: 'Cannot see' };
+
+export function plainBadge(group: Group): Badge {
+  return { group, label: GROUPS[group] };
+}
+
+export function riskOf({ usage, isWarned }: StatusWithUsage): string | undefined {
+  if (usage && isSpent(usage)) return 'Quota spent';
+  if (isWarned || runsOutAt(usage)) return 'Running out';
+  return usage?.forecast?.surge?.runsOutAt ? 'Surging' : undefined;
+}
+
 /** A monitor that has stopped, or whose own key or network fails, vouches for nothing. */
 export function badgeOf(status: StatusWithUsage, hasStopped: boolean): Badge {
-  const { condition, incident, failsElsewhere, usage } = status;
-  const plain = (group: Group): Badge => ({ group, label: GROUPS[group] });
-  if (condition === 'failing')
-    return incident && isBlindness(incident.diagnosis) ? { group: 'unknown', label: 'Cannot see' } : plain('failing');
-  if (hasStopped) return plain('unknown');
-  if (usage && (isSpent(usage) || runsOutAt(usage)))
-    return isSpent(usage) ? { group: 'risk', label: 'Quota spent' } : plain('risk');
-  if (condition === 'unconfirmed' || failsElsewhere) return plain('unconfirmed');
-  if (condition === 'ramping') return plain('recovering');
-  return plain(condition === 'passing' ? 'passing' : 'unknown');
+  const { condition, failsElsewhere, usage } = status;
+  if (condition === 'failing') return isBlind(status) ? BLIND : plainBadge('failing');
+  if (hasStopped) return plainBadge('unknown');
+  const risk = riskOf(status);
+  if (risk) return { group: 'risk', label: risk };
+  if (condition === 'unconfirmed') return plainBadge('unconfirmed');
+  if (failsElsewhere) return { group: 'unconfirmed', label: 'Fails elsewhere' };
+  if (condition === 'ramping') return plainBadge('recovering');
+  if (usage?.limit && (!usage.recent || usage.hasLostGoogle)) return { group: 'unknown', label: 'Usage out of date' };
+  return plainBadge(condition === 'passing' ? 'passing' : 'unknown');
 }
+
+export type Row = Badge & { status: StatusWithUsage };

@@ -1,4 +1,5 @@
 import { HISTORY_DAYS } from '../commands/messages/target.ts';
+import { groupBy } from '../common/lists.ts';
 import { Memo } from '../common/memo.ts';
 import { DAY, iso, MINUTE, type Period } from '../common/time.ts';
 import { type PastOutage, readOutages } from '../incidents/past.io.ts';
@@ -6,7 +7,7 @@ import type { Reader } from '../jobs/runtime.ts';
 import { readReport } from '../report/report.io.ts';
 import type { WeeklyReport } from '../report/report.ts';
 import type { Target } from '../targets/fleet.ts';
-import { scopesOf } from '../targets/fleet.ts';
+import { coversAll, scopesOf } from '../targets/fleet.ts';
 import type { Overview, StatusWithUsage } from '../targets/overview.ts';
 import { readTarget } from '../targets/row.io.ts';
 import { readOverview } from '../targets/status.io.ts';
@@ -19,6 +20,17 @@ import { overviewRefreshMs } from './refresh.ts';
 const MOST_READ_AFRESH = 100;
 /** An incident stays on its scope's row for longer than this, so none can come and go unseen. */
 const PAST_KEPT_MS = 10 * MINUTE;
+
+/** A fault of the whole project is each model's, even one that was not seen to meet it. Another's outages stand in there. */
+function ownOutages({ id }: Target, byTarget: Map<string, PastOutage[]>): PastOutage[] {
+  const byIncident = groupBy([...byTarget.values()].flat(), ({ incident }) => incident);
+  return [...byIncident]
+    .flatMap(([{ scope }, all]) => {
+      const witness = !coversAll(scope) || all.some(({ target }) => target === id) ? id : all[0]?.target;
+      return all.filter(({ target }) => target === witness);
+    })
+    .sort((a, b) => a.from - b.from);
+}
 
 /** What the pages and the status routes of one process read. Tabs, scrapes and each letter of a filter share it. */
 export class SharedReads {
@@ -48,9 +60,9 @@ export class SharedReads {
       reader.store.probes(target.id).all({ from: iso(now - DAY) }),
     ]);
     const live = overview.incidents.map(({ id, version }) => `${id} ${version}`);
-    const outages = await this.#outages.get(`${target.id} ${live}`, now, PAST_KEPT_MS, async () => {
-      return (await readOutages(reader, now - HISTORY_DAYS * DAY, scopesOf(target))).get(target.id) ?? [];
-    });
+    const outages = await this.#outages.get(`${target.id} ${live}`, now, PAST_KEPT_MS, async () =>
+      ownOutages(target, await readOutages(reader, now - HISTORY_DAYS * DAY, scopesOf(target))),
+    );
     return {
       overview,
       status: overview.statuses[0] as StatusWithUsage,

@@ -4,14 +4,18 @@ import type { Cause } from '../detection/causes.ts';
 import type { Link } from '../notifications/messages/links.ts';
 import type { Scope } from '../targets/fleet.ts';
 
-/** The programs that are sent events, as Slack is sent messages. */
-export const RECEIVERS = ['sns', 'pagerduty', 'webhook'] as const;
+/** The stack's SNS topic, under the name that stored entries have for it. */
+export const TOPIC = 'pager';
+/** The destinations that are sent events, as Slack's channels are sent messages. */
+export const RECEIVERS = [TOPIC, 'pagerduty', 'webhook'] as const;
 export type Receiver = (typeof RECEIVERS)[number];
 
 export interface Subject {
   title: string;
   targets: string[];
   links: Link[];
+  /** Only the webhook is told of what is muted. */
+  muted?: boolean;
 }
 
 export interface IncidentFacts extends Subject {
@@ -48,6 +52,10 @@ const IDS_KEPT = 20;
 /** Keeps the row below DynamoDB's 400 KB. */
 const MOST_UNSENT_BYTES = 300_000;
 
+export function isReceiver(destination: string): destination is Receiver {
+  return RECEIVERS.includes(destination as Receiver);
+}
+
 export function feedId(receiver: Receiver, scope: Scope): string {
   return `${receiver} ${scope}`;
 }
@@ -67,4 +75,17 @@ export function withEvent(feed: Feed, event: OutboundEvent): Feed | undefined {
   const unsent = [...feed.unsent.filter(({ at }) => event.at - at < WEEK), event];
   while (Buffer.byteLength(JSON.stringify(unsent)) > MOST_UNSENT_BYTES) unsent.shift();
   return { ...feed, unsent, published: [...feed.published, event.id].slice(-IDS_KEPT) };
+}
+
+/** A receiver that will not take one kind of event, such as warnings, still gets the other kind. Each kind keeps its order. */
+export function withKindLast(feed: Feed, { type }: OutboundEvent): Feed {
+  const isAlike = (event: OutboundEvent): number => Number(event.type.split('.')[0] === type.split('.')[0]);
+  return { ...feed, unsent: feed.unsent.toSorted((a, b) => isAlike(a) - isAlike(b)) };
+}
+
+/** A POST of JSON. */
+export interface EventRequest {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
 }

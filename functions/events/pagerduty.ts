@@ -1,8 +1,9 @@
+import { addressIn } from '../common/address.ts';
 import { clip } from '../common/redact.ts';
 import { iso } from '../common/time.ts';
 import { UsageError } from '../common/usage-error.ts';
+import type { EventRequest } from './event.ts';
 import { type IncidentEvent, idFrom } from './event.ts';
-import { addressIn, type EventRequest } from './request.ts';
 
 const KEY_LENGTH = 32;
 const SUMMARY_LENGTH = 1024;

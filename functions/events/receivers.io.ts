@@ -3,13 +3,16 @@ import { HOUR, SECOND } from '../common/time.ts';
 import { messageOf } from '../common/usage-error.ts';
 import type { Runtime } from '../jobs/runtime.ts';
 import type { SendFailure } from '../notifications/deliver.io.ts';
-import type { IncidentEvent, OutboundEvent, Receiver } from './event.ts';
+import type { EventRequest, IncidentEvent, OutboundEvent, Receiver } from './event.ts';
+import { TOPIC } from './event.ts';
 import { pagerDutyRequest } from './pagerduty.ts';
-import type { EventRequest } from './request.ts';
 import { webhookRequest } from './webhook.ts';
 
 export type Sender = Pick<Runtime, 'secret' | 'fetch' | 'now' | 'page'>;
 
+type EventFailure = SendFailure & { isAboutEvent?: boolean };
+
+const REFUSES_CONTENT = [400, 413, 422];
 const TIMEOUT_MS = 15 * SECOND;
 /** What PagerDuty's docs advise, since its 429 gives no time. */
 const RATE_LIMIT_WAIT_MS = 30 * SECOND;
@@ -21,7 +24,7 @@ async function setting({ secret }: Sender, name: string): Promise<string | undef
 
 /** While its secret cannot be looked up, a receiver is taken to be there, so that nothing is lost. */
 export async function isSetUp(sender: Sender, receiver: Receiver): Promise<boolean> {
-  return receiver === 'sns' ? sender.page !== null : setting(sender, TURNED_ON_BY[receiver]).then(Boolean, () => true);
+  return receiver === TOPIC ? sender.page !== null : setting(sender, TURNED_ON_BY[receiver]).then(Boolean, () => true);
 }
 
 /** Throws a `UsageError` that names any setting which is wrong. */
@@ -37,7 +40,7 @@ export async function requestFor(
 }
 
 /** Neither the reply's body nor a network error's words are kept, since either may repeat the secret address. */
-async function post({ fetch, now }: Sender, { url, headers, body }: EventRequest): Promise<SendFailure | undefined> {
+async function post({ fetch, now }: Sender, { url, headers, body }: EventRequest): Promise<EventFailure | undefined> {
   try {
     const response = await fetch(url, {
       method: 'POST',
@@ -51,7 +54,12 @@ async function post({ fetch, now }: Sender, { url, headers, body }: EventRequest
     const hint = response.headers.get('retry-after') ?? '';
     const askedMs = /^\d+$/.test(hint) ? Number(hint) * SECOND : Date.parse(hint) - now();
     const waitMs = askedMs > 0 ? Math.min(askedMs, HOUR) : response.status === 429 ? RATE_LIMIT_WAIT_MS : undefined;
-    return { ok: false, error: `HTTP ${response.status}`, retryAfterMs: waitMs };
+    return {
+      ok: false,
+      error: `HTTP ${response.status}`,
+      retryAfterMs: waitMs,
+      isAboutEvent: REFUSES_CONTENT.includes(response.status),
+    };
   } catch (error) {
     return { ok: false, error: `no reply (${dig(error, 'cause', 'code') ?? dig(error, 'name')})` };
   }
@@ -62,9 +70,9 @@ export async function sendEvent(
   sender: Sender,
   receiver: Receiver,
   event: OutboundEvent,
-): Promise<SendFailure | undefined> {
+): Promise<EventFailure | undefined> {
   try {
-    if (receiver !== 'sns') return await post(sender, await requestFor(sender, receiver, event));
+    if (receiver !== TOPIC) return await post(sender, await requestFor(sender, receiver, event));
     await sender.page?.({
       state: event.type === 'incident.opened' ? 'opened' : 'recovered',
       ...(event as IncidentEvent).data,

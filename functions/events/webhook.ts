@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
+import { addressIn } from '../common/address.ts';
 import { iso, SECOND } from '../common/time.ts';
 import { UsageError } from '../common/usage-error.ts';
-import type { OutboundEvent } from './event.ts';
-import { addressIn, type EventRequest } from './request.ts';
+import type { EventRequest, OutboundEvent } from './event.ts';
 
 const SECRET = /^(?:whsec_)?((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)$/;
 

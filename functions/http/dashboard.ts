@@ -11,6 +11,7 @@ import { targetPage } from '../dashboard/pages/target.ts';
 import type { SharedReads } from '../dashboard/reads.io.ts';
 import type { Reader } from '../jobs/runtime.ts';
 import { readReportWeeks } from '../report/report.io.ts';
+import { HISTORY_KEPT_MS } from '../store/store.ts';
 import { type Assets, readAssets } from './assets.ts';
 import { type Host, readerOf } from './host.ts';
 import { logFailure } from './result.ts';
@@ -65,8 +66,9 @@ export function dashboardRoutes(host: Host, reads: SharedReads): Hono {
   });
   page('/reports', async (reader) => reportsPage(await readReportWeeks(reader), reader.fleet.config.timezone));
   page('/reports/:day', async (reader, c) => {
-    const day = DateTime.fromISO(c.req.param('day') ?? '', { zone: reader.fleet.config.timezone });
-    if (!day.isValid || day.toMillis() > reader.now()) return notFoundPage('There is no report on that week.');
+    const day = DateTime.fromFormat(c.req.param('day') ?? '', 'yyyy-MM-dd', { zone: reader.fleet.config.timezone });
+    const ageMs = reader.now() - day.toMillis();
+    if (!(ageMs >= 0 && ageMs < HISTORY_KEPT_MS)) return notFoundPage('There is no report on that week.');
     return weekPage(await reads.report(reader, weekOf(day.toMillis(), reader.fleet.config.timezone)), reader.now());
   });
   return app;

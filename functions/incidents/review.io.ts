@@ -46,7 +46,7 @@ async function advance(context: Context, item: Item<ScopeState>, afresh: boolean
 
   const { incident, state } = after;
   if (incident && state === 'resolved') await context.store.incidents.create(filingKey(incident), { value: incident });
-  if (incident) await fillOutbox(context, incident, state === 'resolved');
+  if (incident) await fillOutbox(context, incident, { isFiled: state === 'resolved', afresh });
   if (incident && state === 'resolved') {
     await item.tryWrite({ value: { ...after, incident: null } });
     return undefined;

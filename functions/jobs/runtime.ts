@@ -16,6 +16,7 @@ export type LogEvent =
   | { event: 'unconfirmed'; target: string; cause: Cause }
   | ({ event: 'transition'; scope: Scope } & Omit<Transition, 'at'>)
   | { event: 'tick'; due: number; undelivered: number; unsentProbes: number }
+  | { event: 'connected' }
   | { event: 'failure'; what: string; error: string };
 
 /** An opening or a recovery, as the SNS topic gets it. */

@@ -2,9 +2,10 @@ import { groupBy, unique } from '../common/lists.ts';
 import { MINUTE } from '../common/time.ts';
 import { isNoisy } from '../detection/causes.ts';
 import { callsForPerson } from '../detection/diagnosis.ts';
+import { TOPIC } from '../events/event.ts';
 import { type Incident, targetsOf } from '../incidents/incident.ts';
 import { coversAll, type Fleet, scopeOf, type Target } from '../targets/fleet.ts';
-import { type Delivery, type Mute, PAGER, WEBHOOK } from './outbox.ts';
+import type { Delivery, Mute } from './outbox.ts';
 
 /** The mutes in force that people have typed, by scope. */
 export type Mutes = Map<string, Mute>;
@@ -54,9 +55,9 @@ export function alertedTargets(fleet: Fleet, incident: Incident): Target[] {
 export function destinationsOf(fleet: Fleet, incident: Incident): string[] {
   const targets = alertedTargets(fleet, incident);
   return unique([
-    ...(targets.some(({ notify }) => notify === 'page') ? [PAGER] : []),
+    ...(targets.some(({ notify }) => notify === 'page') ? [TOPIC, 'pagerduty'] : []),
     ...targets.map(({ channel }) => channel),
-    ...(targets.length > 0 ? [WEBHOOK] : []),
+    ...(targets.length > 0 ? ['webhook'] : []),
   ]);
 }
 

@@ -1,5 +1,6 @@
 import { earliestAfter } from '../common/time.ts';
-import { idFrom } from '../events/event.ts';
+import type { Receiver } from '../events/event.ts';
+import { idFrom, isReceiver } from '../events/event.ts';
 import { publish } from '../events/feed.io.ts';
 import type { Incident } from '../incidents/incident.ts';
 import type { Context } from '../jobs/runtime.ts';
@@ -8,27 +9,27 @@ import { type Audience, audienceOf, clearTimes, destinationsOf } from './audienc
 import type { NextSend, SendResult } from './deliver.io.ts';
 import { factsOf, nextForWebhook, nextPage } from './events.ts';
 import { entriesOf } from './outbox.io.ts';
-import { type OutboxEntry, PAGER, RECEIVERS_OF } from './outbox.ts';
+import type { OutboxEntry } from './outbox.ts';
 
 async function audiencesOf({ fleet, store, now }: Context, incident: Incident): Promise<Audience[]> {
   const [entries, mutes] = await Promise.all([entriesOf(store, incident), mutesInForce(store, now())]);
   const deliveries = new Map(entries.map(({ value }) => [value.destination, value.delivery]));
   return destinationsOf(fleet, incident)
-    .filter((destination) => !RECEIVERS_OF[destination])
+    .filter((destination) => !isReceiver(destination))
     .map((channel) =>
       audienceOf(fleet, incident, { channel, delivery: deliveries.get(channel) ?? null }, mutes, now()),
     );
 }
 
-/** To "send" to the pager or the webhook is to store an event in its receivers' feeds, so none that is down misses one. */
+/** To "send" to a receiver is to store an event in its feed, so that one which is down misses none. */
 export async function planEvent(
   context: Context,
   entry: OutboxEntry,
   incident: Incident,
 ): Promise<NextSend<OutboxEntry>> {
-  const { destination } = entry;
+  const destination = entry.destination as Receiver;
   const [audiences, now] = [await audiencesOf(context, incident), context.now()];
-  const isPager = destination === PAGER;
+  const isPager = destination !== 'webhook';
   const next = isPager ? nextPage(entry, incident, audiences, now) : nextForWebhook(entry, incident, context.fleet);
   if (!next) {
     const changesAt = [...audiences.flatMap((audience) => audience.changesAt), ...clearTimes(incident).values()];
@@ -47,7 +48,7 @@ export async function planEvent(
         ...more,
       };
       const id = idFrom(incident.id, type, record.published?.count ?? 0, record.published?.lastUpdate ?? 0);
-      await publish(context, RECEIVERS_OF[destination] ?? [], incident.scope, { id, at: now, type, data });
+      await publish(context, destination, incident.scope, { id, at: now, type, data });
     }
     return (latest) => ({ ...latest, ...record });
   };

@@ -2,7 +2,7 @@ import { unique } from '../common/lists.ts';
 import { iso } from '../common/time.ts';
 import { recoveryAt } from '../detection/diagnosis.ts';
 import type { IncidentEvent, IncidentFacts } from '../events/event.ts';
-import { failingSince, type Incident, isFiring, type ThreadUpdate } from '../incidents/incident.ts';
+import { failingSince, type Incident, isFiring, lastUpdateNumber, type ThreadUpdate } from '../incidents/incident.ts';
 import type { Fleet } from '../targets/fleet.ts';
 import { type Audience, alertedTargets, clearTimes } from './audience.ts';
 import { titleOf } from './messages/diagnosis.ts';
@@ -10,7 +10,7 @@ import { linksFor } from './messages/links.ts';
 import { subjectOf, targetIds } from './messages/subject.ts';
 import type { OutboxEntry } from './outbox.ts';
 
-// What the pager and the webhook have yet to hear of an incident.
+// What the paging services and the webhook have yet to hear of an incident.
 
 /** The next event, if any, and what its entry must then record. */
 export interface NextEvent {
@@ -74,7 +74,12 @@ export function nextForWebhook({ published }: OutboxEntry, incident: Incident, f
   const recording = (number = lastUpdate): NextEvent['record'] => ({
     published: { count: count + 1, lastUpdate: number, targets },
   });
-  if (!published) return { type: 'incident.opened', record: recording() };
+  // The opening tells of the incident as it stands, so only a recovery is still to follow.
+  if (!published)
+    return {
+      type: 'incident.opened',
+      record: { ...recording(lastUpdateNumber(incident) - Number(incident.endedAt !== null)), owesOpening: undefined },
+    };
   const update = incident.updates.find(({ number }) => number > lastUpdate);
   if (update?.kind === 'recovered')
     return {

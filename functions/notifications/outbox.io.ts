@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { unique } from '../common/lists.ts';
-import { SECOND } from '../common/time.ts';
+import { MINUTE, SECOND } from '../common/time.ts';
+import { isReceiver } from '../events/event.ts';
 import { isSetUp } from '../events/receivers.io.ts';
 import type { Incident } from '../incidents/incident.ts';
 import { isFiring } from '../incidents/incident.ts';
@@ -8,11 +9,13 @@ import { type Context, followUp } from '../jobs/runtime.ts';
 import type { Item } from '../store/collection.ts';
 import { filingKey, type Store } from '../store/store.ts';
 import { destinationsOf } from './audience.ts';
-import { entryId, newEntry, type OutboxEntry, PAGER, RECEIVERS_OF, withIncident } from './outbox.ts';
+import { entryId, newEntry, type OutboxEntry, withIncident } from './outbox.ts';
 
 const PARALLEL_CALLS = 20;
 /** Each send reads the incident's row, so those of a very wide incident are spread out. */
 const SENDS_A_SECOND = 50;
+/** A review that has died is repeated within this time. */
+const LONGEST_RETRY_MS = 5 * MINUTE;
 
 async function entriesBetween(store: Store, firstId: string, lastId: string): Promise<Item<OutboxEntry>[]> {
   const entries = [];
@@ -51,26 +54,31 @@ export async function amendEntry(
   return changed;
 }
 
-async function isHeard(context: Context, destination: string): Promise<boolean> {
-  const receivers = RECEIVERS_OF[destination];
-  return !receivers || (await Promise.all(receivers.map((receiver) => isSetUp(context, receiver)))).includes(true);
-}
-
 /** Marks as due each destination that has yet to see this version of the incident. */
-export async function fillOutbox(context: Context, incident: Incident, isFiled: boolean): Promise<void> {
+export async function fillOutbox(
+  context: Context,
+  incident: Incident,
+  { isFiled, afresh }: { isFiled: boolean; afresh: boolean },
+): Promise<void> {
   const { store, fleet } = context;
   // A destination that heard it begin hears it end, even if the config has moved on.
   const known = new Map((await entriesOf(store, incident)).map((item) => [item.value.destination, item]));
   const wanted = destinationsOf(fleet, incident);
+  const { openedAt, clearedAt } = incident;
+  // A review that died may have left a receiver out until the fault had cleared. One that a new config adds missed nothing.
+  const isNews =
+    clearedAt === null || (!afresh && openedAt < clearedAt && context.now() - clearedAt < LONGEST_RETRY_MS);
   const filedAs = isFiled ? filingKey(incident) : null;
   await pLimit(PARALLEL_CALLS).map(unique([...wanted, ...known.keys()]), async (destination, index) => {
-    if (!known.has(destination) && !(await isHeard(context, destination))) return;
+    if (!known.has(destination) && isReceiver(destination) && !(await isSetUp(context, destination))) return;
     const item = known.get(destination) ?? (await store.outbox.open(entryId(incident.id, destination)));
     const withNews = (stored: OutboxEntry): OutboxEntry | undefined => {
       const entry = item.exists ? stored : newEntry(incident, destination);
       const isBehind = entry.version < incident.version || (isFiled && !entry.filedAs);
       const owesOpening =
-        entry.owesOpening || (destination === PAGER && !entry.published && isFiring(incident)) || undefined;
+        entry.owesOpening ||
+        (isReceiver(destination) && !entry.published && (item.exists ? isFiring(incident) : isNews)) ||
+        undefined;
       return isBehind
         ? { ...withIncident(entry, incident), owesOpening, filedAs: filedAs ?? entry.filedAs }
         : undefined;

@@ -1,17 +1,8 @@
 import { createHash } from 'node:crypto';
 import { type Cause, needsPerson } from '../detection/causes.ts';
-import type { Receiver } from '../events/event.ts';
 import { type Incident, updateNumber } from '../incidents/incident.ts';
 import type { Message } from '../slack/blocks.ts';
 import type { Scope } from '../targets/fleet.ts';
-
-/** The destinations that are not Slack channels, and the receivers of each one's events. */
-export const RECEIVERS_OF: Partial<Record<string, Receiver[]>> & Record<'pager' | 'webhook', Receiver[]> = {
-  pager: ['sns', 'pagerduty'],
-  webhook: ['webhook'],
-};
-export const PAGER = 'pager';
-export const WEBHOOK = 'webhook';
 
 /** A message in Slack, and a digest of what it shows. */
 export interface Posted {
@@ -58,9 +49,9 @@ export interface OutboxEntry {
   delivery: Delivery | null;
   /** The paging service holds the incident open. */
   paged: boolean;
-  /** How many events have been published, and the last thread update and the targets that they have covered. */
+  /** Of a receiver: how many events it has been given, the last thread update among them, and the targets that they were about. */
   published?: { count: number; lastUpdate: number; targets: string[] };
-  /** It was firing when first seen, and the pager's sender has yet to look at it. */
+  /** It was firing when first seen, and a paging service's sender has yet to look at it. */
   owesOpening?: boolean;
   leaseUntil: number;
 }

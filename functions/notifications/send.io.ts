@@ -1,3 +1,4 @@
+import { isReceiver } from '../events/event.ts';
 import type { Incident } from '../incidents/incident.ts';
 import type { JobOf } from '../jobs/job.ts';
 import type { Context } from '../jobs/runtime.ts';
@@ -5,7 +6,7 @@ import type { Store } from '../store/store.ts';
 import { planChannel } from './channel.io.ts';
 import { deliver } from './deliver.io.ts';
 import { planEvent } from './events.io.ts';
-import { type OutboxEntry, RECEIVERS_OF } from './outbox.ts';
+import type { OutboxEntry } from './outbox.ts';
 
 async function incidentOf(store: Store, entry: OutboxEntry): Promise<Incident | null> {
   const incident = entry.filedAs
@@ -20,6 +21,6 @@ export async function send(context: Context, job: JobOf<'send'>): Promise<void> 
   await deliver(context, job, await context.store.outbox.open(job.id), async (entry) => {
     const incident = await incidentOf(context.store, entry);
     if (!incident) return { dueAt: null };
-    return (RECEIVERS_OF[entry.destination] ? planEvent : planChannel)(context, entry, incident);
+    return (isReceiver(entry.destination) ? planEvent : planChannel)(context, entry, incident);
   });
 }

@@ -1,17 +1,15 @@
 import { MINUTE } from '../common/time.ts';
 import { familyOf } from '../detection/causes.ts';
-import { idFrom } from '../events/event.ts';
-import { publish } from '../events/feed.io.ts';
+import { isSetUp } from '../events/receivers.io.ts';
 import type { JobOf } from '../jobs/job.ts';
 import { type Context, followUp } from '../jobs/runtime.ts';
 import { providerOf } from '../providers/provider.ts';
 import { followedBy } from '../slack/blocks.ts';
 import { mutesInForce } from '../store/store.ts';
-import { kindOf, nameOf, scopeOf } from '../targets/fleet.ts';
+import { kindOf, nameOf } from '../targets/fleet.ts';
 import { TargetRow } from '../targets/row.io.ts';
 import type { WatchedTarget } from '../targets/state.ts';
 import { isRefusedForTheDay } from '../targets/state.ts';
-import { usageJson } from '../targets/status-json.ts';
 import type { Quota } from '../usage/quota.ts';
 import { readQuotas } from '../usage/usage.io.ts';
 import { runsOutAt, type Usage } from '../usage/usage.ts';
@@ -20,8 +18,9 @@ import { muteOf } from './audience.ts';
 import { deliver, type NextSend, type SendResult } from './deliver.io.ts';
 import { linkBlocks, linksFor } from './messages/links.ts';
 import type { IncidentView } from './messages/subject.ts';
-import { type WarningView, warningMessage, warningReply, warningTitle } from './messages/warning.ts';
+import { type WarningView, warningMessage, warningReply } from './messages/warning.ts';
 import { digestOf, type Posted } from './outbox.ts';
+import { planWarningEvent } from './warning-event.io.ts';
 
 // The one message that warns a target's channel before its daily quota runs out.
 
@@ -58,7 +57,9 @@ function nextSend(
   const recording =
     (change: Partial<Warning>) =>
     (latest: Warning): Warning =>
-      latest.day === day ? { ...latest, ...change } : { ...noWarning(day), leaseUntil: latest.leaseUntil, ...change };
+      latest.day === day
+        ? { ...latest, ...change }
+        : { ...noWarning(day), leaseUntil: latest.leaseUntil, published: latest.published, ...change };
   const changed = level === warning.level ? {} : { level, changedAt: now };
   const logRaised = (): void =>
     context.log({ event: 'warning', channel: target.channel, targets: [target.id], runsOutAt: runsOutAt(usage) });
@@ -96,25 +97,6 @@ function nextSend(
   };
 }
 
-/** Tells the webhook of a new level before Slack is tried, so that neither waits for the other. */
-async function publishLevel(context: Context, view: WarningView, muted: boolean): Promise<void> {
-  const { target, usage, warning, level, now } = view;
-  if (level === warning.level || level === 'spent' || target.notify === 'report') return;
-  const data = {
-    title: warningTitle(view),
-    targets: [target.id],
-    links: linksFor(context.fleet.config, [target]),
-    muted,
-    ...usageJson(target, usage),
-  };
-  await publish(context, ['webhook'], scopeOf(target, 'target'), {
-    id: idFrom(target.id, warning.day, level, warning.changedAt, usage?.limit ?? 0),
-    at: now,
-    type: level === 'passed' ? 'quota.warning_ended' : 'quota.warning',
-    data,
-  });
-}
-
 async function plan(context: Context, row: TargetRow, stored: Warning): Promise<NextSend<Warning>> {
   const { target } = row;
   const [[quota], mutes] = await Promise.all([readQuotas(context, [row]), mutesInForce(context.store, context.now())]);
@@ -123,14 +105,15 @@ async function plan(context: Context, row: TargetRow, stored: Warning): Promise<
   const common = { ...(quota as Quota), zone: context.fleet.config.timezone, now };
   const isMuted = ({ mute }: Warning): boolean =>
     target.notify === 'report' || (mute?.until ?? 0) > now || muteOf(mutes, target, undefined, now) !== undefined;
+  const hasWebhook = target.notify !== 'report' && (await isSetUp(context, 'webhook'));
+  const event = hasWebhook && planWarningEvent(context, { ...common, warning: stored }, isMuted(stored));
+  if (event) return event;
   const isToday = stored.day === day.from;
   // Yesterday's message is closed before today can have one.
   const isUnclosed =
     !isToday && stored.message !== null && !stored.takenOverBy && (isOpen(stored.level) || stored.level === 'passed');
   const closing =
     isUnclosed && nextSend(context, { ...common, usage: null, warning: stored, level: 'passed' }, isMuted(stored));
-  if (isUnclosed)
-    await publishLevel(context, { ...common, usage: null, warning: stored, level: 'passed' }, isMuted(stored));
   if (closing) return { destination: target.channel, send: closing };
   // A quota that was raised after it ran out gets a message of its own if it is running out again.
   const isRaised = stored.level === 'spent' && levelFor(stored, row, common.usage, now) === 'forecast';
@@ -138,10 +121,10 @@ async function plan(context: Context, row: TargetRow, stored: Warning): Promise<
   const level = warning.takenOverBy ? null : levelFor(warning, row, common.usage, now);
   const scarceUntil = level === 'forecast' ? day.until : undefined;
   await row.change(({ state }) => (state.scarceUntil === scarceUntil ? undefined : { ...state, scarceUntil }));
-  if (level) await publishLevel(context, { ...common, warning, level }, isMuted(warning));
   const send = level && nextSend(context, { ...common, warning, level }, isMuted(warning));
   if (send) return { destination: target.channel, send };
-  return { dueAt: isOpen(level) ? Math.min(day.until, now + REFRESH_MS[warning.message ? level : 'forecast']) : null };
+  const watched = [level, hasWebhook ? (stored.published?.level ?? null) : null].find(isOpen);
+  return { dueAt: watched ? Math.min(day.until, now + REFRESH_MS[warning.message ? watched : 'forecast']) : null };
 }
 
 /** Brings a target's warning up to date with its usage. */

@@ -270,4 +270,4 @@ export const clients: Schema<Clients> = z.object({
   current: z.array(number),
   previous: z.array(number),
 });
-export const dashboardAccess: Schema<DashboardAccess> = z.object({ secret: text, servedAt: maybeText });
+export const dashboardAccess: Schema<DashboardAccess> = z.object({ secret: text });

@@ -19,7 +19,7 @@ import type { Table } from './table.ts';
 import * as usageSchemas from './usage-schemas.ts';
 
 const PROBES_KEPT_MS = 35 * DAY;
-const HISTORY_KEPT_MS = 400 * DAY;
+export const HISTORY_KEPT_MS = 400 * DAY;
 /** The one row of a collection that has no other. */
 export const ONLY = 'only';
 
@@ -120,7 +120,6 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
     keyUse: collection(PARTITIONS.keyUse, usageSchemas.keyUse, PROBES_KEPT_MS, () => ({ readAt: 0, days: {} })),
     dashboard: collection(PARTITIONS.dashboard, schemas.dashboardAccess, 100 * HISTORY_KEPT_MS, () => ({
       secret: '',
-      servedAt: null,
     })),
     claims: collection(PARTITIONS.claim, schemas.claim, DAY, () => ({ leaseUntil: 0, done: false })),
     probes: (target) => collection(`${PARTITIONS.probe}#${target}`, schemas.probeRecord, PROBES_KEPT_MS, none),

@@ -72,6 +72,7 @@ export const warning: Schema<Warning> = z.object({
   acknowledged,
   mute: z.optional(z.object(muteFields)),
   takenOverBy: z.optional(text),
+  published: z.optional(z.object({ day: number, level: z.nullable(z.enum(LEVELS)), changedAt: number })),
   leaseUntil: number,
 });
 

@@ -1,9 +1,8 @@
 import { Gauge, Registry } from 'prom-client';
 import { sum } from '../common/numbers.ts';
 import { SECOND } from '../common/time.ts';
-import { isFiring } from '../incidents/incident.ts';
 import { runsOutAt } from '../usage/usage.ts';
-import { hasStopped, type Overview, type StatusWithUsage } from './overview.ts';
+import { hasStopped, isBlind, type Overview, type StatusWithUsage } from './overview.ts';
 
 /** A figure that is not known has no series, so that it is never taken for zero. */
 type Figure = number | boolean | null | undefined;
@@ -22,8 +21,8 @@ const OF_MONITOR: Metric<Overview>[] = [
   ['overdue_probes', 'Probes and reads of usage that are five minutes late.', ({ unsentProbes }) => unsentProbes],
   [
     'open_incidents',
-    'Incidents whose requests are still failing.',
-    ({ incidents }) => incidents.filter(isFiring).length,
+    'Incidents that have not been called recovered.',
+    ({ incidents }) => incidents.filter(({ endedAt }) => endedAt === null).length,
   ],
 ];
 
@@ -31,8 +30,11 @@ const OF_TARGET: Metric<StatusWithUsage>[] = [
   [
     'failing',
     '1 during an incident, otherwise 0.',
-    ({ condition }) => (condition === 'unknown' || condition === 'stale' ? null : condition === 'failing'),
+    (status) =>
+      ['unknown', 'stale'].includes(status.condition) || isBlind(status) ? null : status.condition === 'failing',
   ],
+  ['blind', '1 while the monitor’s own key, network or request fails.', isBlind],
+  ['warned', '1 while a warning that its daily quota is running out is open.', ({ isWarned }) => isWarned],
   ['muted', '1 while its alerts are muted.', ({ mute }) => mute !== undefined],
   [
     'state_known_timestamp_seconds',

@@ -1,3 +1,4 @@
+import { isBlindness } from '../detection/diagnosis.ts';
 import type { Incident } from '../incidents/incident.ts';
 import type { Mute } from '../notifications/outbox.ts';
 import { byRisk, isSpent, runsOutAt, type Usage } from '../usage/usage.ts';
@@ -7,7 +8,10 @@ import { byCondition, STALE_TICK_MS, type TargetStatus } from './status.ts';
 export interface StatusWithUsage extends TargetStatus {
   target: ResolvedTarget;
   mute: Mute | undefined;
+  /** It has no forecast while a daily limit refuses the target. */
   usage: Usage | null;
+  /** A warning that its quota is running out is open, which holds even if the figures have stopped since. */
+  isWarned: boolean;
 }
 
 /** How things stand. The command line, Slack, the dashboard, `/v1/status` and `/metrics` each show this. */
@@ -25,6 +29,11 @@ export interface Overview {
 
 export function hasStopped({ lastTickAt, now }: Overview): boolean {
   return lastTickAt === null || now - lastTickAt > STALE_TICK_MS;
+}
+
+/** Its incident is of the monitor's own key, network or request, and shows nothing about anyone else's calls. */
+export function isBlind({ condition, incident }: TargetStatus): boolean {
+  return condition === 'failing' && incident !== null && isBlindness(incident.diagnosis);
 }
 
 /** No fault is known, but the day's quota is gone or is expected to be. */

@@ -3,6 +3,7 @@ import { iso } from '../common/time.ts';
 import { runsOutAt, type Usage } from '../usage/usage.ts';
 import type { Target } from './fleet.ts';
 import type { Overview } from './overview.ts';
+import { hasStopped, isBlind } from './overview.ts';
 
 /** The fields that `usage` and `status` both print. */
 export function usageJson({ rpd }: Target, usage: Usage | null): object {
@@ -20,19 +21,22 @@ export function usageJson({ rpd }: Target, usage: Usage | null): object {
 }
 
 /** What `status --json` prints, and `/v1/status` answers. */
-export function statusJson({ statuses }: Overview): object[] {
-  return statuses.map(({ target, condition, cause, since, knownAt, recoveryAt, mute, probesLeft, budget, usage }) => ({
-    project: target.project,
-    model: target.model,
-    location: target.location,
-    state: condition,
-    cause,
-    since: iso(since),
-    knownAt: iso(knownAt),
-    recoveryAt: iso(recoveryAt),
-    probesLeft,
-    budget,
-    mutedUntil: iso(mute?.until ?? null),
-    ...usageJson(target, usage),
+export function statusJson(overview: Overview): object[] {
+  return overview.statuses.map((status) => ({
+    project: status.target.project,
+    model: status.target.model,
+    location: status.target.location,
+    state: status.condition,
+    cause: status.cause,
+    blind: isBlind(status),
+    since: iso(status.since),
+    knownAt: iso(status.knownAt),
+    recoveryAt: iso(status.recoveryAt),
+    probesLeft: status.probesLeft,
+    budget: status.budget,
+    mutedUntil: iso(status.mute?.until ?? null),
+    warned: status.isWarned,
+    monitorRunning: !hasStopped(overview),
+    ...usageJson(status.target, status.usage),
   }));
 }

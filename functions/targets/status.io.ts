@@ -4,6 +4,7 @@ import type { Reader } from '../jobs/runtime.ts';
 import { buttonMute, muteOf } from '../notifications/audience.ts';
 import { entriesOfAll } from '../notifications/outbox.io.ts';
 import { entryId } from '../notifications/outbox.ts';
+import { providerOf } from '../providers/provider.ts';
 import { mutesInForce, ONLY, readIncidents } from '../store/store.ts';
 import { readCounts } from '../usage/usage.io.ts';
 import { usageOf } from '../usage/usage.ts';
@@ -12,6 +13,7 @@ import { scopesOf, type Target } from './fleet.ts';
 import type { Overview } from './overview.ts';
 import { byUrgency } from './overview.ts';
 import { readTarget, readTargets } from './row.io.ts';
+import { isRefusedForTheDay } from './state.ts';
 import { statusOf, type TargetStatus } from './status.ts';
 
 export async function readTargetStatus(reader: Reader, target: Target): Promise<TargetStatus> {
@@ -25,9 +27,13 @@ export async function readTargetStatus(reader: Reader, target: Target): Promise<
 export async function readOverview(reader: Reader, targets: Target[]): Promise<Overview> {
   const { fleet, store } = reader;
   const now = reader.now();
-  const [all, countsOf, incidents, mutes, tick] = await Promise.all([
+  const [all, countsOf, warnings, incidents, mutes, tick] = await Promise.all([
     readTargets(reader, targets),
     readCounts(reader, targets),
+    store.warnings.readMany(
+      targets.map(({ id }) => id),
+      fleet.targets.length,
+    ),
     readIncidents(store, targets.length === 1 ? targets.flatMap(scopesOf) : undefined),
     mutesInForce(store, now),
     store.ticks.read(ONLY),
@@ -48,11 +54,13 @@ export async function readOverview(reader: Reader, targets: Target[]): Promise<O
     const clicked =
       status.incident &&
       buttonMute(status.incident, deliveries.get(entryId(status.incident.id, target.channel)) ?? null);
-    const counts = countsOf(target.id);
+    const [counts, warning] = [countsOf(target.id), warnings.get(target.id)];
+    const usage = usageOf(target, counts, now);
     return {
       ...status,
       target: status.incident ? withUsualPace(target, counts.google, status.incident, now) : target,
-      usage: usageOf(target, counts, now),
+      usage: usage && isRefusedForTheDay(watched.state) ? { ...usage, forecast: null } : usage,
+      isWarned: warning?.level === 'forecast' && warning.day === providerOf(target).quotaDay(now).from,
       mute: muteOf(mutes, target, clicked ?? undefined, now),
     };
   });

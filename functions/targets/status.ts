@@ -1,6 +1,6 @@
 import { MINUTE } from '../common/time.ts';
 import { type Cause, familyOf } from '../detection/causes.ts';
-import { recoveryAt } from '../detection/diagnosis.ts';
+import { isBlindness, recoveryAt } from '../detection/diagnosis.ts';
 import { isFailing, lastTrialAt } from '../detection/history.ts';
 import { failingSince, type Incident, isFiring, isHitNow, latestTargetsOf } from '../incidents/incident.ts';
 import { membersOf } from '../incidents/members.ts';
@@ -38,13 +38,16 @@ export interface TargetStatus {
 
 type Trouble = Pick<TargetStatus, 'condition'> & Partial<TargetStatus>;
 
+export function isRamping({ clearedAt, ending, diagnosis }: Incident, now: number): boolean {
+  return clearedAt !== null && ending !== 'removed' && !isBlindness(diagnosis) && stepAt(clearedAt, now) !== undefined;
+}
+
 function troubleIn(incident: Incident, watched: WatchedTarget, now: number): Trouble[] {
   const { scope, diagnosis, clearedAt } = incident;
   const { cause, reply, resets } = diagnosis;
   const { id } = watched.target;
   if (clearedAt !== null) {
-    const isRamping = cause !== 'unreachable' && incident.ending !== 'removed' && stepAt(clearedAt, now) !== undefined;
-    return isRamping && latestTargetsOf(incident).includes(id)
+    return isRamping(incident, now) && latestTargetsOf(incident).includes(id)
       ? [{ condition: 'ramping', cause, since: clearedAt, incident }]
       : [];
   }

@@ -19,6 +19,8 @@ export interface Warning {
   mute?: Mute;
   /** The incident whose alert the message has become. */
   takenOverBy?: string;
+  /** What the webhook has been told. */
+  published?: Pick<Warning, 'day' | 'level' | 'changedAt'>;
   leaseUntil: number;
 }
 

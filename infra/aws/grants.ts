@@ -30,6 +30,7 @@ const SHOWN = [
       'keyUse',
       'tick',
       'mute',
+      'warning',
       'outbox',
       'incident',
       'tally',

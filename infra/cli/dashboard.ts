@@ -3,7 +3,7 @@ import { UsageError } from '../../functions/common/usage-error.ts';
 import { duration } from '../../functions/common/words.ts';
 import { rotateSecret, signedLink } from '../../functions/dashboard/access.io.ts';
 import { KEY_LASTS_MS } from '../../functions/dashboard/access.ts';
-import { ONLY } from '../../functions/store/store.ts';
+import { urlOfRun } from '../local/data-folder.ts';
 import { print, remark } from '../local/terminal.ts';
 import { readDeployment } from './account.ts';
 import { named } from './names.ts';
@@ -20,9 +20,7 @@ export async function dashboard(name: string, options: SourceOptions & { rotate?
       await rotateSecret(store);
       remark('Every earlier link has stopped working, and every browser is signed out.');
     }
-    const own = options.deployed
-      ? (await readDeployment(fleet.config.stackName)).url
-      : (await store.dashboard.read(ONLY)).servedAt;
+    const own = options.deployed ? (await readDeployment(fleet.config.stackName)).url : urlOfRun(options.data);
     if (!own && options.rotate) return;
     if (!own)
       throw new UsageError(

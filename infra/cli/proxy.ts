@@ -1,7 +1,7 @@
+import { addressIn } from '../../functions/common/address.ts';
 import { redact } from '../../functions/common/redact.ts';
 import { MINUTE } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
-import { addressIn } from '../../functions/events/request.ts';
 import { GOOGLE_URL, tokenName } from '../../functions/targets/fleet.ts';
 import { fromEnvironment, loadEnvironment } from '../local/environment.ts';
 import { untilStopped } from '../local/signals.ts';

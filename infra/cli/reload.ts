@@ -4,13 +4,13 @@ import { messageOf } from '../../functions/common/usage-error.ts';
 import { counted } from '../../functions/common/words.ts';
 import { say } from '../../functions/slack/blocks.ts';
 import { codeBlock } from '../../functions/slack/text.ts';
-import type { Fleet } from '../../functions/targets/fleet.ts';
-import { CONFIG_NAME, findConfig } from '../local/config-file.ts';
-import { environmentFiles } from '../local/environment.ts';
+import { Fleet } from '../../functions/targets/fleet.ts';
+import { CONFIG_NAME, findConfig, loadConfig } from '../local/config-file.ts';
+import { environmentFiles, fromEnvironment, loadEnvironment } from '../local/environment.ts';
 import type { Monitor } from '../local/monitor.ts';
 import { remark } from '../local/terminal.ts';
 import { onEdit } from '../local/watch-files.ts';
-import { loadFleet, type Options } from './setup.ts';
+import type { Options } from './setup.ts';
 
 const KEPT =
   'The edited config was refused, so quota-canary goes on with the one before. It would not start again with this one.';
@@ -18,17 +18,21 @@ const KEPT =
 /** Takes up each edit of the config or of `.env` that passes `check`. Gives a way to stop. */
 export function keepReloading(monitor: Monitor, options: Options, check: (fleet: Fleet) => Promise<void>): () => void {
   const config = findConfig(options.config) ?? CONFIG_NAME;
+  const slackSetUp = (): string =>
+    `${Boolean(fromEnvironment('SLACK_BOT_TOKEN'))} ${fromEnvironment('SLACK_APP_TOKEN')}`;
+  const startedWith = slackSetUp();
   let refusal: string | undefined;
   const read = async (): Promise<Fleet | undefined> => {
-    const environment = { ...process.env };
+    let undo: (() => void) | undefined;
     try {
-      const fleet = loadFleet({ config });
+      undo = loadEnvironment({ config });
+      const fleet = new Fleet(loadConfig(config));
       await check(fleet);
       refusal = undefined;
       return fleet;
     } catch (error) {
       // The config that stays in use needs the keys that went with it.
-      Object.assign(process.env, environment);
+      undo?.();
       const reason = redact(messageOf(error));
       remark(`${KEPT}\n${reason}`);
       if (reason !== refusal)
@@ -42,6 +46,8 @@ export function keepReloading(monitor: Monitor, options: Options, check: (fleet:
     if (!fleet) return;
     await monitor.configure(fleet);
     remark(`Read ${config} again, and now watching ${counted(fleet.targets.length, 'target')}.`);
+    if (slackSetUp() !== startedWith)
+      remark('The change to Slack’s tokens takes effect when you restart quota-canary.');
   };
   const inTurn = pLimit(1);
   return onEdit([config, ...environmentFiles(config)], () => {

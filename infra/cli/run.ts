@@ -8,7 +8,7 @@ import { SlackChat } from '../../functions/slack/web.io.ts';
 import type { Fleet } from '../../functions/targets/fleet.ts';
 import { requireChannels } from '../local/config-file.ts';
 import { DataFault } from '../local/data-fault.ts';
-import { withDataFolder } from '../local/data-folder.ts';
+import { recordUrl, withDataFolder } from '../local/data-folder.ts';
 import type { Database } from '../local/database.ts';
 import { fromEnvironment } from '../local/environment.ts';
 import { keepExpiring } from '../local/expiry.ts';
@@ -50,6 +50,8 @@ function lineFor(event: LogEvent): string | undefined {
       return `${event.target}: ${WORDING[event.cause].name}${event.status ? ` (HTTP ${event.status})` : ''}`;
     case 'unconfirmed':
       return `${event.target}: unconfirmed, since its budget is too small to follow that up`;
+    case 'connected':
+      return 'Connected to Slack’s Socket Mode';
     case 'failure':
       return `Could not finish: ${event.what}: ${event.error}`;
     case 'warning':
@@ -90,6 +92,7 @@ async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunO
       port: options.port,
       log,
     });
+    recordUrl(options.data, monitor.url);
     print(
       `Watching ${counted(fleet.targets.length, 'target')} at ${monitor.url}, with data in ${options.data}. Ctrl-C stops it.`,
     );

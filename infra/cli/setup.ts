@@ -1,4 +1,4 @@
-import { UsageError } from '../../functions/common/usage-error.ts';
+import { addressIn } from '../../functions/common/address.ts';
 import type { GoogleAccess } from '../../functions/google/access.ts';
 import { keyOf } from '../../functions/jobs/runtime.ts';
 import { credentialOf } from '../../functions/probing/credential.io.ts';
@@ -41,7 +41,6 @@ export const network = { fetch, now: (): number => Date.now() };
 
 export function slackApiUrl(): string | undefined {
   const url = fromEnvironment('SLACK_API_URL');
-  if (url && !/^https?:$/.test(URL.parse(url)?.protocol ?? ''))
-    throw new UsageError('SLACK_API_URL must be an http or https address.');
+  if (url) addressIn('SLACK_API_URL', url);
   return url;
 }

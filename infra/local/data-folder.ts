@@ -12,6 +12,8 @@ interface Holder {
   role: 'run' | 'read';
   pid: number;
   endpoint: string;
+  /** Where a `run` serves its routes. */
+  url?: string;
 }
 
 /** Work on the data, which is told of any records that were lost. */
@@ -49,6 +51,15 @@ function readHolder(file: string): Holder | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function recordUrl(folder: string, url: string): void {
+  const file = join(folder, HOLDER_FILE);
+  writeFileSync(file, JSON.stringify({ ...readHolder(file), url }));
+}
+
+export function urlOfRun(folder: string): string | undefined {
+  return readHolder(join(folder, HOLDER_FILE))?.url;
 }
 
 async function openTable(folder: string, role: Holder['role']): Promise<Parameters<Work<unknown>>> {

@@ -1,7 +1,7 @@
 import { redact } from '../../functions/common/redact.ts';
 import { MINUTE } from '../../functions/common/time.ts';
 import { messageOf } from '../../functions/common/usage-error.ts';
-import { recordAddress, signedLink } from '../../functions/dashboard/access.io.ts';
+import { signedLink } from '../../functions/dashboard/access.io.ts';
 import { createApp } from '../../functions/http/app.ts';
 import type { Host } from '../../functions/http/host.ts';
 import { runJob } from '../../functions/jobs/run-job.ts';
@@ -54,11 +54,14 @@ export async function startMonitor({
   const fail = (what: string, error: unknown): void => log({ event: 'failure', what, error: redact(messageOf(error)) });
   const queue = new TimerQueue(
     (queued, yieldTurn) => {
-      const afterYielding: typeof fetch = (...request) => {
-        yieldTurn();
-        return fetch(...request);
-      };
-      return runJob({ ...runtime, fetch: afterYielding }, queued);
+      const afterYielding =
+        <Request extends unknown[], Reply>(call: (...request: Request) => Reply) =>
+        (...request: Request): Reply => {
+          yieldTurn();
+          return call(...request);
+        };
+      const yieldingChat = { post: afterYielding(chat.post.bind(chat)), edit: afterYielding(chat.edit.bind(chat)) };
+      return runJob({ ...runtime, fetch: afterYielding(fetch), chat: yieldingChat }, queued);
     },
     ({ job }, error) => fail(`${job.kind} job`, error),
   );
@@ -89,7 +92,6 @@ export async function startMonitor({
     runtime.fleet = new Fleet(servedAt(config, server.url));
   };
   use(fleet);
-  await recordAddress(store, server.url);
   await tick(runtime, true);
   const ticker = setInterval(() => tick(runtime).catch((error) => fail('tick', error)), MINUTE);
   const appToken = secret('SLACK_APP_TOKEN');
@@ -112,7 +114,6 @@ export async function startMonitor({
       disconnect?.();
       await server.close();
       await queue.stop();
-      await recordAddress(store, null);
     },
   };
 }

@@ -22,7 +22,12 @@ const SILENT: Logger = {
   getLevel: () => LogLevel.ERROR,
 };
 
-function clientFor(host: Host, appToken: string, fail: (error: unknown) => void): SocketModeClient {
+function clientFor(
+  host: Host,
+  appToken: string,
+  signal: AbortSignal,
+  fail: (error: unknown) => void,
+): SocketModeClient {
   const client = new SocketModeClient({
     appToken,
     logger: SILENT,
@@ -32,7 +37,7 @@ function clientFor(host: Host, appToken: string, fail: (error: unknown) => void)
       ...(host.slackApiUrl && { slackApiUrl: host.slackApiUrl }),
       retryConfig: { retries: 0 },
       rejectRateLimitedCalls: true,
-      timeout: CONNECT_MS,
+      fetch: (url, init) => fetch(url, { ...init, signal: AbortSignal.any([signal, AbortSignal.timeout(CONNECT_MS)]) }),
     },
   });
   const act = ({ ack, body }: Envelope, request: Parameters<typeof onSlackRequest>[2]): void =>
@@ -53,13 +58,14 @@ export function keepConnected(host: Host, appToken: string): () => void {
       error: redact(messageOf(error ?? 'the connection closed'), [appToken]),
     });
   const stayConnected = async (): Promise<void> => {
-    const client = clientFor(host, appToken, fail);
+    const client = clientFor(host, appToken, signal, fail);
     const ended = new Promise((resolve) => client.once('disconnected', resolve));
     const disconnect = (): void => void client.disconnect();
     const unanswered = setTimeout(disconnect, CONNECT_MS);
     signal.addEventListener('abort', disconnect);
     try {
       await client.start().finally(() => clearTimeout(unanswered));
+      host.log({ event: 'connected' });
       await ended;
     } finally {
       signal.removeEventListener('abort', disconnect);

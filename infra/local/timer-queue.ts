@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { SECOND } from '../../functions/common/time.ts';
 import { type JobOf, laneOf, type Queue, type Queued } from '../../functions/jobs/job.ts';
 
-/** Runs a job, which calls `yieldTurn` when it starts to wait for Gemini. */
+/** Runs a job, which calls `yieldTurn` when it starts to wait for another service. */
 type Run = (queued: Queued, yieldTurn: () => void) => Promise<void>;
 
 const ATTEMPTS = 5;
@@ -12,8 +12,8 @@ const RETRY_MS = 5 * SECOND;
 export class TimerQueue implements Queue {
   readonly #run: Run;
   readonly #onError: (queued: Queued, error: unknown) => void;
-  /** Jobs that wait for Slack have a lane of their own, and so do those that report. */
-  readonly #lanes = { probe: pLimit(16), work: pLimit(8), slack: pLimit(16), observe: pLimit(4) };
+  /** Jobs that send have a lane of their own, and so do those that report. */
+  readonly #lanes = { probe: pLimit(16), work: pLimit(8), send: pLimit(16), observe: pLimit(4) };
   /** For each target, the reports that are waiting for those before them to be stored, merged into one job. */
   readonly #reports = new Map<string, { waiting?: JobOf<'observe'>; stored: Promise<void> }>();
   readonly #timers = new Set<NodeJS.Timeout>();
@@ -50,7 +50,7 @@ export class TimerQueue implements Queue {
 
   /** A lane limits the work on the database, so an address that hangs takes up none of it. */
   #inLane(queued: Queued): Promise<void> {
-    const lane = ['send', 'summary', 'post'].includes(queued.job.kind) ? 'slack' : laneOf(queued.job);
+    const lane = ['send', 'forward', 'summary', 'post'].includes(queued.job.kind) ? 'send' : laneOf(queued.job);
     return new Promise((resolve, reject) => {
       const takeTurn = (yieldTurn: () => void): void => {
         const job = this.#stopped ? Promise.resolve() : this.#run(queued, yieldTurn);

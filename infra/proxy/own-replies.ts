@@ -4,7 +4,9 @@ import { SECOND } from '../../functions/common/time.ts';
 
 // What the proxy itself answers, in the shape of Google's errors, so that every SDK can read it.
 
-const STATUSES = { 400: 'INVALID_ARGUMENT', 429: 'RESOURCE_EXHAUSTED', 502: 'UNAVAILABLE' };
+const STATUSES = { 400: 'INVALID_ARGUMENT', 429: 'RESOURCE_EXHAUSTED', 502: 'UNAVAILABLE', 503: 'UNAVAILABLE' };
+/** OpenAI's SDKs, and Google's for interactions, retry by default unless they are told this. */
+export const NO_RETRY = { 'x-should-retry': 'false' };
 
 export function refuse(response: ServerResponse, code: keyof typeof STATUSES, words: string, details?: object[]): void {
   const error = { code, message: `quota-canary proxy: ${words}`, status: STATUSES[code], details };
@@ -18,7 +20,7 @@ export function refuseAtGate(
   now: number,
 ): void {
   const seconds = Math.ceil((retryAt && retryAt.getTime() > now ? retryAt.getTime() - now : POLL_MS) / SECOND);
-  response.setHeader('retry-after', seconds);
+  response.setHeaders(new Map(Object.entries({ ...NO_RETRY, 'retry-after': String(seconds) })));
   refuse(response, 429, `${message} This call was not sent.`, [
     {
       '@type': 'type.googleapis.com/google.rpc.ErrorInfo',

@@ -27,12 +27,20 @@ export class RequestBody {
   #length = 0;
   #reserved = 0;
   #isKept: boolean;
+  #isSent = false;
 
   constructor(request: IncomingMessage, room: Room) {
     this.#request = request;
     this.#room = room;
     this.#isKept = this.#reserve(Number(request.headers['content-length'] ?? 0));
-    request.pause().on('data', this.#keep);
+    request.on('data', this.#keep);
+    this.#readAhead();
+  }
+
+  /** A socket that nobody reads does not show that its caller has hung up, so a call that waits is read while it fits. */
+  #readAhead(): void {
+    if (this.#isKept) this.#request.resume();
+    else this.#request.pause();
   }
 
   #reserve(total: number): boolean {
@@ -45,6 +53,8 @@ export class RequestBody {
     this.#chunks.push(chunk);
     this.#length += chunk.length;
     this.#isKept &&= this.#reserve(this.#length);
+    if (!this.#isSent) this.#readAhead();
+    else if (!this.#isKept) this.release();
   };
 
   /** Reads on until the body has named its model, has ended, or is too large to hold back. */
@@ -52,7 +62,7 @@ export class RequestBody {
     const request = this.#request;
     return new Promise((resolve) => {
       const stop = (text: string): void => {
-        request.pause().off('data', onData).off('end', onEnd).off('close', onEnd);
+        request.off('data', onData).off('end', onEnd).off('close', onEnd);
         resolve(text);
       };
       const onEnd = (): void => stop(Buffer.concat(this.#chunks).toString());
@@ -70,10 +80,10 @@ export class RequestBody {
 
   sendTo(upstream: ClientRequest): void {
     for (const chunk of this.#chunks) upstream.write(chunk);
-    const dropIfFull = (): void => void (this.#isKept || this.release());
-    dropIfFull();
+    this.#isSent = true;
+    if (!this.#isKept) this.release();
     if (this.#request.readableEnded) upstream.end();
-    else this.#request.on('data', dropIfFull).pipe(upstream);
+    else this.#request.pipe(upstream);
   }
 
   release(): void {

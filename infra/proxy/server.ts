@@ -5,25 +5,33 @@ import { type Caller, type CanaryOptions, createCaller } from '../../functions/c
 import { GateError } from '../../functions/client/gate.ts';
 import { MINUTE, SECOND } from '../../functions/common/time.ts';
 import { type Listening, listen } from '../local/listen.ts';
-import { refuse, refuseAtGate } from './own-replies.ts';
+import { askMonitor } from './ask-monitor.ts';
+import { NO_RETRY, refuse, refuseAtGate } from './own-replies.ts';
+import type { UpstreamReply } from './reply.ts';
+import { peek, relay } from './reply.ts';
 import { RequestBody, Room } from './request-body.ts';
-import { askMonitor, peek, relay, Upstream, type UpstreamReply } from './upstream.ts';
+import { Upstream } from './upstream.ts';
 
 interface Parts {
   caller: Caller;
   upstream: Upstream;
   room: Room;
+  /** The calls that are waiting at the gate or for a retry. */
+  waiting: Set<AbortController>;
   /** Sees each piece of every body. */
   onBytes(chunk: Buffer): void;
 }
 
+const STOPPING = 'stopping';
+const STALLED_UPLOAD_MS = 5 * MINUTE;
 const DRAIN_MS = 8 * SECOND;
 
 async function forward(
-  { caller, upstream, room }: Parts,
+  { caller, upstream, room, waiting }: Parts,
   request: IncomingMessage,
-  signal: AbortSignal,
+  hangUp: AbortController,
 ): Promise<UpstreamReply> {
+  const { signal } = hangUp;
   const url = upstream.address + request.url;
   if (request.method !== 'POST' || !(namesModelInBody(url) || modelIn(url, '')))
     return upstream.send(request, signal, (to) => request.pipe(to));
@@ -32,25 +40,33 @@ async function forward(
   try {
     const model = modelIn(url, namesModelInBody(url) ? await body.start() : '');
     if (model === undefined) return await send();
-    return await caller.make<UpstreamReply>({
+    waiting.add(hangUp);
+    const last = await caller.make<UpstreamReply>({
       model,
       url,
       signal,
       keys: () => keysOf(url, { headers: request.headers as Record<string, string> }),
       canResend: () => body.canResend,
       async send() {
+        waiting.delete(hangUp);
         const reply = await send();
         return { reply, status: reply.message.statusCode ?? 502, retryAfter: reply.message.headers['retry-after'] };
       },
       peek,
-      discard: ({ message }) => message.destroy(),
+      discard({ message }): void {
+        message.destroy();
+        waiting.add(hangUp);
+      },
       watch(reply, watch): UpstreamReply {
         reply.message.pause().on('data', (chunk: Buffer) => watch.push(chunk.toString()));
         reply.message.on('close', () => watch.end());
         return reply;
       },
     });
+    if ((last.message.statusCode ?? 0) >= 400) Object.assign(last.message.headers, NO_RETRY);
+    return last;
   } finally {
+    waiting.delete(hangUp);
     body.release();
   }
 }
@@ -62,16 +78,19 @@ async function handle(proxy: Parts, request: IncomingMessage, response: ServerRe
     // The rest of a body that was answered early is read and dropped, or its sender might never read the answer.
     request.unpipe().resume();
   });
+  response.setTimeout(STALLED_UPLOAD_MS, () => request.complete || response.destroy());
   if (!request.url?.startsWith('/'))
     return refuse(response, 400, 'this is no HTTP_PROXY. Give its address to your SDK as the base URL.');
   if (request.headers.upgrade?.toLowerCase() === 'websocket')
     return refuse(response, 400, 'WebSockets are not passed on. Open Live sessions directly.');
   try {
-    const reply = await forward(proxy, request.pause().on('data', proxy.onBytes), hangUp.signal);
+    const reply = await forward(proxy, request.pause().on('data', proxy.onBytes), hangUp);
     relay(reply, response);
     reply.message.on('data', proxy.onBytes);
   } catch (error) {
-    if (response.headersSent || hangUp.signal.aborted) response.destroy();
+    if (hangUp.signal.reason === STOPPING)
+      refuse(response, 503, 'the proxy is stopping, and this call was not served.');
+    else if (response.headersSent || hangUp.signal.aborted) response.destroy();
     else if (error instanceof GateError) refuseAtGate(response, error, proxy.caller.clock.now());
     else refuse(response, 502, `${proxy.upstream.address} gave no reply (${(error as NodeJS.ErrnoException).code}).`);
   }
@@ -85,6 +104,7 @@ export async function startProxy(
     caller: createCaller({ ...options, fetch: askMonitor }),
     upstream: new Upstream(options.upstream),
     room: new Room(),
+    waiting: new Set<AbortController>(),
     onBytes: options.onBytes ?? ((): void => undefined),
   };
   // An upload may take long, and an idle connection is left for its caller to close.
@@ -96,7 +116,10 @@ export async function startProxy(
   return {
     url: listening.url,
     async close(): Promise<void> {
-      const closing = setInterval(() => server.closeIdleConnections(), 50);
+      const closing = setInterval(() => {
+        for (const call of proxy.waiting) call.abort(STOPPING);
+        server.closeIdleConnections();
+      }, 50);
       await Promise.race([new Promise((resolve) => server.close(resolve)), sleep(DRAIN_MS, undefined, { ref: false })]);
       clearInterval(closing);
       await listening.close();

@@ -1,36 +1,26 @@
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { text } from 'node:stream/consumers';
+import type { Duplex } from 'node:stream';
 import { urlToHttpOptions } from 'node:url';
-import type { MonitorFetch } from '../../functions/client/monitor.ts';
 import { SECOND } from '../../functions/common/time.ts';
+import { endToEnd } from './headers.ts';
+import type { UpstreamReply } from './reply.ts';
 
-/** A reply, with the part of its body that has been read already. */
-export interface UpstreamReply {
-  message: http.IncomingMessage;
-  read: Buffer[];
-}
-
-const HOP_BY_HOP = [
-  'connection',
-  'keep-alive',
-  'proxy-authenticate',
-  'proxy-authorization',
-  'proxy-connection',
-  'te',
-  'trailer',
-  'transfer-encoding',
-  'upgrade',
-];
-const MOST_PEEKED_BYTES = 256 * 1024;
 /** An idle connection is closed before a server would close it under a request. */
 const IDLE_MS = 30 * SECOND;
 
-function endToEnd({ headers }: http.IncomingMessage): http.OutgoingHttpHeaders {
-  const named = (headers.connection ?? '').toLowerCase().split(/\s*,\s*/);
-  return Object.fromEntries(
-    Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name) && !named.includes(name)),
-  );
+type Done = (error?: NodeJS.ErrnoException | null) => void;
+
+/** A server may refuse a large body and close. Node would drop the socket at the failed write, with the refusal unread. */
+function readOnAfterClose(socket: Duplex): Duplex {
+  const [write, writev] = [socket._write.bind(socket), socket._writev?.bind(socket)];
+  const unlessClosed =
+    (done: Done): Done =>
+    (error) =>
+      done(error?.code === 'EPIPE' || error?.code === 'ECONNRESET' ? null : error);
+  socket._write = (chunk, encoding, done) => write(chunk, encoding, unlessClosed(done));
+  socket._writev = writev && ((chunks, done) => writev(chunks, unlessClosed(done)));
+  return socket;
 }
 
 /** The one server that the proxy forwards to. Nothing in a request can change its host, and no redirect is followed. */
@@ -48,6 +38,9 @@ export class Upstream {
     this.address = url.href.replace(/\/+$/, '');
     this.#transport = url.protocol === 'https:' ? https : http;
     this.#agent = new this.#transport.Agent({ keepAlive: true, timeout: IDLE_MS });
+    const agent = this.#agent as http.Agent & { createConnection(...args: unknown[]): Duplex };
+    const connect = agent.createConnection.bind(agent);
+    agent.createConnection = (...args: unknown[]) => readOnAfterClose(connect(...args));
   }
 
   send(
@@ -76,40 +69,4 @@ export class Upstream {
   close(): void {
     this.#agent.destroy();
   }
-}
-
-/** Node's own `fetch` would add a third to the proxy's memory. */
-export const askMonitor: MonitorFetch = (url, { body, ...options }) =>
-  new Promise((resolve, reject) => {
-    const onReply = (reply: http.IncomingMessage): void =>
-      resolve({ status: reply.statusCode ?? 0, text: () => text(reply) });
-    (url.startsWith('https:') ? https : http).request(url, options, onReply).on('error', reject).end(body);
-  });
-
-export function peek({ message, read }: UpstreamReply, withinMs: number): Promise<string> {
-  return new Promise((resolve) => {
-    let length = 0;
-    const stop = (): void => {
-      clearTimeout(timer);
-      message.pause().off('data', onData).off('close', stop);
-      resolve(Buffer.concat(read).toString());
-    };
-    const onData = (chunk: Buffer): void => {
-      read.push(chunk);
-      length += chunk.length;
-      if (length >= MOST_PEEKED_BYTES) stop();
-    };
-    const timer = setTimeout(stop, withinMs);
-    message.on('data', onData).on('close', stop);
-  });
-}
-
-/** Hands a reply on as it arrives. One that is cut off upstream is cut off here too, so that it is not taken for whole. */
-export function relay({ message, read }: UpstreamReply, response: http.ServerResponse): void {
-  response.writeHead(message.statusCode ?? 502, endToEnd(message));
-  for (const chunk of read) response.write(chunk);
-  if (!message.headers['content-length']) response.flushHeaders();
-  const cutIfBroken = (): void => void (message.readableEnded || response.destroy());
-  if (message.closed) cutIfBroken();
-  message.on('close', cutIfBroken).pipe(response);
 }

@@ -79,7 +79,7 @@ it('run listens where it is told, with its database on loopback, and gives links
   expect(await Promise.all(links.map(opens))).toEqual([303, 303]);
   links.push((await desk.run(['dashboard', '--rotate'])).out);
   expect(await Promise.all(links.map(opens))).toEqual([401, 401, 303]);
-  await run.stop();
+  await run.stop('SIGKILL');
   expect(await desk.run(['dashboard'])).toMatchObject({
     code: 2,
     err: expect.stringContaining('No monitor is running'),
@@ -124,4 +124,38 @@ it('the manifest is for Socket Mode unless it is given an address', async ({ des
   expect(
     (await desk.run(['init', '--project', 'shop', '--model', `${FLASH}=10000`, '--channel', 'C0123456789'])).out,
   ).toContain('SLACK_APP_TOKEN');
+});
+
+it('a Slack that hangs holds up no page', async ({ desk }) => {
+  const projects = Array.from({ length: 40 }, (_, n) => [
+    `p${n}`,
+    { notify: 'page', channel: `C0TEAM${n}`, models: { [FLASH]: PAID } },
+  ]);
+  const world = await desk.connect(Object.fromEntries(projects), [{ cause: 'rpd' }]);
+  world.slack.handle = () => new Promise(() => undefined);
+  const { pagerDuty, settings } = await startReceivers(desk);
+  desk.addToEnv(settings);
+  const run = await serving(desk, ['run']);
+  await eventually(() => pagerDuty.open.size).toBe(40);
+  expect(run.err).not.toContain('send to C0TEAM');
+});
+
+it('a refused edit of .env changes no variable, then or later', async ({ desk }) => {
+  await desk.connect(shop());
+  const start = readFileSync(join(desk.folder, '.env'), 'utf8');
+  desk.addToEnv('QUOTA_CANARY_READ_TOKEN=old');
+  const run = await serving(desk, ['run']);
+  await eventually(() => run.out).toContain('/quota and buttons');
+  const statusWith = async (token) =>
+    (await fetch(`${run.url}/metrics`, { headers: { authorization: `Bearer ${token}` } })).status;
+  const edit = async (lines, logged) => {
+    desk.write('.env', start + lines);
+    run.child.kill('SIGHUP');
+    await eventually(() => run.err).toContain(logged);
+    return Promise.all(['old', 'new'].map(statusWith));
+  };
+  expect(
+    await edit('WEBHOOK_URL=http://127.0.0.1/unsigned\nQUOTA_CANARY_READ_TOKEN=new', 'WEBHOOK_SECRET is not set'),
+  ).toEqual([200, 401]);
+  expect(await edit('QUOTA_CANARY_READ_TOKEN=new', 'again, and now watching')).toEqual([401, 200]);
 });

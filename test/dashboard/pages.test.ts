@@ -3,13 +3,18 @@ import { sum } from '../../functions/common/numbers.ts';
 import { reportPage } from '../../functions/report/formats/page.ts';
 import { readReport } from '../../functions/report/report.io.ts';
 import { busyDay, visitor } from '../support/dashboard.ts';
-import { at, FLASH, FREE, LITE, MONITOR, manyProjects, Story, shop, words } from '../support/story.ts';
-import { servedBy } from '../support/usage.ts';
+import { at, FLASH, FREE, LITE, MONITOR, manyProjects, PAID, Story, shop, words } from '../support/story.ts';
+import { cloudStory, servedBy, steady } from '../support/usage.ts';
 
 const rowsOf = (source) => [...source.matchAll(/id="row-([^"]+)"/g)].map(([, id]) => decodeURIComponent(id));
 const chartOf = (source, id) =>
   JSON.parse(new RegExp(`id="chart-${id}"[^>]*data-chart="([^"]+)"`).exec(source)[1].replaceAll('&quot;', '"'));
 const pointsOf = (chart, label) => chart.series.find((series) => series.label === label).points;
+
+async function metricsOf(story) {
+  story.secrets.set('QUOTA_CANARY_READ_TOKEN', 'read');
+  return (await story.app.request('/metrics', { headers: { authorization: 'Bearer read' } })).text();
+}
 
 describe('on a busy day', () => {
   let story;
@@ -29,7 +34,7 @@ describe('on a busy day', () => {
     ]);
     const text = await page.text('/');
     expect(text).toMatch(
-      /1 target is failing.*1 quota will not last the day.*Expected back.*Runs out at about.*Google, \d min ago/,
+      /1 target is failing.*1 daily quota is at risk.*Expected back.*Runs out at about.*Google, \d min ago/,
     );
     const [, step, rate] = /Ramp, step (\d) of 4: (\d+) requests/.exec(story.alerts.map(words).join());
     expect(text).toContain(`Step ${step} of 4: ${rate} requests a minute`);
@@ -39,11 +44,11 @@ describe('on a busy day', () => {
     ['?q=FLASH+check', [`checkout/${FLASH}`, `checkout/${LITE}`]],
     ['?show=risk', [`checkout/${FLASH}`]],
     ['?show=passing&q=search&page=99', [`search/${FLASH}`]],
-    ['?q=.*', []],
-  ])('%s narrows the list, but not the headline', async (query, expected) => {
+    ['?q=[a-z]', []],
+  ])('%s narrows the list, and hides no trouble without a word', async (query, expected) => {
     const source = await page.source(`/${query}`);
     expect(rowsOf(source)).toEqual(expected);
-    expect(source).toContain('1 target is failing');
+    expect(source).toMatch(/1 target is failing|Outside this filter.*failing or at risk/);
   });
 
   it('a target’s charts show what was really served', async () => {
@@ -101,21 +106,20 @@ describe('on a busy day', () => {
 
 it('what is not known is neither fine nor zero', async () => {
   const story = await new Story().until('10:30');
-  story.secrets.set('QUOTA_CANARY_READ_TOKEN', 'read');
-  const metrics = async () =>
-    (await story.app.request('/metrics', { headers: { authorization: 'Bearer read' } })).text();
   const { text } = await visitor(story);
   expect(await text('/')).toMatch(/Every target is passing.*not known whether 1 daily quota will last.*Usage unknown/);
-  expect(await metrics()).not.toMatch(/^quota_canary_requests_today/m);
+  expect(await metricsOf(story)).not.toMatch(/^quota_canary_requests_today/m);
   story.tick = async () => undefined;
   await story.until('10:37');
   expect(await text('/')).toMatch(/last ran 7 min ago.*The monitor has stopped.*1Unknown0Passing/);
-  expect(await metrics()).toMatch(/^quota_canary_monitor_running 0$/m);
+  expect(await metricsOf(story)).toMatch(/^quota_canary_monitor_running 0$/m);
 });
 
 it('the monitor’s own dead key is blindness, not an outage', async () => {
   const story = await new Story({ faults: [{ cause: 'auth', from: '10:00', until: '12:00' }] }).until('10:30');
-  expect(await (await visitor(story)).text('/')).toMatch(/state of 1 target is not known.*0Failing.*Cannot see/);
+  expect(await (await visitor(story)).text('/')).toMatch(/The monitor cannot see 1 target.*0Failing.*Cannot see/);
+  expect(await metricsOf(story)).toMatch(/^quota_canary_blind\S+ 1$/m);
+  expect(await metricsOf(story)).not.toMatch(/^quota_canary_failing/m);
 });
 
 it('a table that cannot be read gives a page that says so', async () => {
@@ -155,5 +159,59 @@ it('the Slack report links to its page, which is the page of "report --html"', a
   const [, body] = /<body>(.*)<\/body>/s.exec(reportPage(await readReport(story.runtime, 'last')));
   expect(body).toContain('billing');
   expect(await source('/reports/2027-01-04')).toContain(body);
-  for (const day of ['2027-02-30', '2028-01-03', 'x']) expect((await get(`/reports/${day}`)).status).toBe(404);
+  for (const day of ['2027-02-30', '2028-01-03', '2020-01-06', '10'])
+    expect((await get(`/reports/${day}`)).status).toBe(404);
+});
+
+it('a surge is not fine, and nor is a warned quota whose figures then stop', async () => {
+  const story = await cloudStory({ traffic: [steady(3), { from: '10:30', until: '20:00', perMinute: 60 }] }).until(
+    '10:45',
+  );
+  const { text } = await visitor(story);
+  expect(await text('/')).toMatch(/1 daily quota is at risk.*Surging/);
+  await story.until('12:30');
+  const { fetch } = story.runtime;
+  story.runtime.fetch = async (url, init) =>
+    url.includes('google-cloud') ? new Response('', { status: 503 }) : fetch(url, init);
+  await story.until('12:48');
+  expect(await text('/')).toMatch(/1 daily quota is at risk.*Running out.*As of \d+ min ago/);
+  expect(await metricsOf(story)).toMatch(/^quota_canary_warned\S+ 1$/m);
+});
+
+it('a project’s fault is in the history of a model that was not seen to meet it', async () => {
+  const projects = { shop: { models: { [FLASH]: PAID, [LITE]: { ...PAID, probe: false } } } };
+  const story = await new Story({ projects, faults: [{ cause: 'billing', from: '10:10', until: '10:30' }] }).until(
+    '10:20',
+  );
+  const { text } = await visitor(story);
+  expect(await text('/')).toMatch(/2 targets are failing.*shop and all its models/);
+  await story.until('12:00');
+  expect(await text(`/targets/shop/${LITE}`)).toMatch(/30 days\s*OverBilling problem/);
+  expect(await text('/')).toMatch(/Every probed target is passing.*1 target is not probed/);
+});
+
+it('a refused quota has no forecast', async () => {
+  const story = await cloudStory({
+    traffic: [steady(3)],
+    faults: [{ cause: 'rpd', from: '10:10', until: '32:00' }],
+  }).until('10:30');
+  const text = await (await visitor(story)).text(`/targets/shop/${FLASH}`);
+  expect(text).toContain('Usual day');
+  expect(text).not.toMatch(/Heading for|Forecast|expected to reach/);
+});
+
+it('a filter means what a name means in Slack, and its page speaks of those targets', async () => {
+  const faults = [
+    { cause: 'overloaded', project: 'team-11', from: '10:00', until: '12:00' },
+    { cause: 'overloaded', project: 'team-10', from: '10:00', until: '12:00' },
+  ];
+  const story = await new Story({ projects: manyProjects(12), faults }).until('10:20');
+  const { source, text } = await visitor(story);
+  const count = async (name) => rowsOf(await source(`/?q=${encodeURIComponent(name)}`)).length;
+  expect(await Promise.all(['team-1', 'all', `models/${FLASH}`, 'te', 'nothing'].map(count))).toEqual([
+    1, 12, 12, 12, 0,
+  ]);
+  expect(await text('/?q=team-1')).toMatch(/1 target may be failing.*Outside this filter, 2 targets are failing/);
+  for (const path of ['/', `/targets/team-10/${FLASH}`])
+    expect(await text(path)).toContain('Start at 200 requests a minute');
 });

@@ -100,6 +100,13 @@ it.each(['channel', 'report'])(
   },
 );
 
+it('a change to "notify: page" just after a recovery wakes nobody', async () => {
+  const story = await storyOf({ projects: shop() }).until('10:44');
+  expect(story.webhook.types).toEqual(['incident.opened', 'incident.recovered']);
+  story.configure(configOf(paged()));
+  expect((await story.until('11:00')).pagerDuty.events).toEqual([]);
+});
+
 it('taking the project out of the config ends its incident, and so its page', async () => {
   const story = await storyOf().until('10:20');
   story.configure(configOf(manyProjects(1)));
@@ -162,5 +169,41 @@ it('fetches a heartbeat whose address is a secret, and never logs it', async () 
   expect([beats.length, story.all('failure').map(({ error }) => error)]).toEqual([
     2,
     ['No [redacted]', 'No [redacted]'],
+  ]);
+});
+
+it.each(['muted', 'down'])('with Slack %s, the webhook still hears a warning end and come back', async (slack) => {
+  const jobs = [
+    { from: '20:00', until: '20:55', perMinute: 60 },
+    { from: '23:30', until: '26:00', perMinute: 60 },
+  ];
+  const story = await withReceivers(cloudStory({ start: '19:50', traffic: [steady(3), ...jobs] })).until('19:55');
+  if (slack === 'muted') await story.ask('mute shop 12h');
+  else story.slack.closedChannels.set('C0MAIN', 'is_archived');
+  await story.until('25:00');
+  expect(story.webhook.types).toEqual(['quota.warning', 'quota.warning_ended', 'quota.warning', 'incident.opened']);
+});
+
+it('a webhook that refuses warnings still gets the incidents behind them', async () => {
+  const story = withReceivers(
+    cloudStory({ start: '20:00', traffic: [steady(4), { from: '20:10', until: '23:00', perMinute: 90 }] }),
+  );
+  const { fetch } = story.runtime;
+  story.runtime.fetch = async (url, init) =>
+    init.body?.includes('quota.warning') ? new Response('', { status: 422 }) : fetch(url, init);
+  expect((await story.until('22:00')).webhook.types).toEqual(['incident.opened']);
+});
+
+it('receivers that are turned on during a relapse hear that it is open, and nothing stale', async () => {
+  const story = await new Story({
+    projects: paged(),
+    faults: [billing('10:10', '10:30'), billing('10:45', '12:00')],
+  }).until('11:00');
+  withReceivers(story).configure(configOf(paged(), { timezone: 'Europe/Berlin' }));
+  await story.until('11:05');
+  expect([story.pagerDuty.actions, story.webhook.types, story.pages.length]).toEqual([
+    ['trigger'],
+    ['incident.opened'],
+    3,
   ]);
 });

@@ -5,7 +5,8 @@ import { serve } from '../../infra/local/serve.ts';
 import { sandboxKey } from '../../infra/sandbox/gemini.ts';
 import { CLEAN_ENV } from '../support/cli.ts';
 import { eventually, it, serving } from '../support/desk.ts';
-import { FLASH, FREE, shop, words } from '../support/story.ts';
+import { refusal } from '../support/replies.ts';
+import { FLASH, FREE, Story, shop, words } from '../support/story.ts';
 
 // $PYTHON must have google-genai.
 
@@ -105,3 +106,15 @@ it.for(Object.keys(CALLERS))(
     expect(await desk.json(['usage'])).toMatchObject([{ requestsToday: 3, inputTokensToday: 15 }]);
   },
 );
+
+it('is the only retry layer for the SDK’s interactions, which retry by default', async ({ desk }) => {
+  let reached = 0;
+  const google = desk.keep(await serve(() => new Response(refusal('server_error').body, { status: ++reached && 500 })));
+  const monitor = desk.keep(await serve(new Story().app.fetch));
+  desk.env.QUOTA_CANARY_TOKEN_SHOP = 'unknown';
+  const proxy = await serving(desk, ['proxy', '--project', 'shop', '--url', monitor.url, '--upstream', google.url]);
+  expect([await CALLERS['Google’s Python SDK'](proxy.url, 'interaction', 1), reached]).toEqual([
+    ['InternalServerError'],
+    1,
+  ]);
+});

@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { listen } from '../../infra/local/listen.ts';
 import { serve } from '../../infra/local/serve.ts';
@@ -20,14 +22,16 @@ const digest = (bytes) => createHash('sha1').update(bytes).digest('hex');
 const refuse = (response, cause) =>
   response.writeHead(refusal(cause).status).end(refusal(cause, { now: Date.now() }).body);
 
-/** The proxy between `answer` and a story's monitor. Its waits between attempts pass a thousand times faster. */
-async function between(desk, answer, { story = new Story({ start: Date.now() }), path = '' } = {}) {
+/** Waits between attempts pass a thousand times faster. */
+function hurried(ms, callback, background) {
+  const waiting = setTimeout(callback, background ? ms : ms / 1000);
+  return () => clearTimeout(waiting);
+}
+
+/** The proxy between `answer` and a story's monitor. */
+async function between(desk, answer, { story = new Story({ start: Date.now() }), path = '', timer = hurried } = {}) {
   const upstream = desk.keep(await listen(createServer(answer)));
   const monitor = desk.keep(await serve(story.app.fetch));
-  const timer = (ms, callback, background) => {
-    const waiting = setTimeout(callback, background ? ms : ms / 1000);
-    return () => clearTimeout(waiting.unref());
-  };
   const clock = { now: Date.now, random: Math.random, timer };
   const proxy = desk.keep(
     await startProxy({
@@ -49,7 +53,7 @@ async function between(desk, answer, { story = new Story({ start: Date.now() }),
     const { today } = (await quotaOf(story)).usage;
     return [today.requests, today.inputTokens, today.refusals].map((hours) => hours.reduce((a, b) => a + b, 0));
   };
-  return { open, post, counted, monitor, upstream };
+  return { open, post, counted, proxy, upstream };
 }
 
 it('passes a call on as it is, and reports it with its tokens', async ({ desk }) => {
@@ -180,4 +184,53 @@ it('the command passes calls while the monitor is down, prints no key or prompt,
   const { out, err, code } = await proxy.stop();
   expect([code, err]).toEqual([0, expect.stringMatching(/^Calls go on, but asking the monitor failed.*\n$/)]);
   expect(out + err).not.toContain('own');
+});
+
+it('passes on a refusal that comes, with a close, before a large upload has ended', async ({ desk }) => {
+  const { status, body } = refusal('billing');
+  const { post } = await between(desk, ({ socket }) => {
+    socket.end(
+      `HTTP/1.1 ${status} No\r\nconnection: close\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`,
+      () => socket.destroy(),
+    );
+  });
+  for (let call = 0; call < 10; call++) {
+    const response = await post(GENERATE, Buffer.alloc(5 * MB));
+    expect([response.status, await response.text(), response.headers.get('x-should-retry')]).toEqual([
+      status,
+      body,
+      'false',
+    ]);
+  }
+});
+
+it('reads a refusal that a gateway has compressed', async ({ desk }) => {
+  let reached = 0;
+  const { post } = await between(
+    desk,
+    (_, response) =>
+      ++reached && response.writeHead(429, { 'content-encoding': 'gzip' }).end(gzipSync(refusal('rpd').body)),
+  );
+  expect(await (await post(GENERATE)).text()).toBe(refusal('rpd').body);
+  expect([await (await post(GENERATE)).text(), reached]).toEqual([expect.stringContaining('paused (rpd)'), 1]);
+});
+
+it('at the gate, drops a large call whose caller has left, and answers the others when it stops', async ({ desk }) => {
+  const gate = { state: 'paused', cause: 'rpm', retryAt: null, clientRpm: 0 };
+  const story = { app: { fetch: () => Response.json(gate) } };
+  const waits = new Set();
+  const timer = (_, callback, background) => (background || waits.add(callback)) && (() => waits.delete(callback));
+  let reached = 0;
+  const { open, post, proxy } = await between(desk, (_, response) => ++reached && response.end(PASSED), {
+    story,
+    timer,
+  });
+  await post(GENERATE);
+  await sleep(200);
+  const [leaving, staying] = [open(GENERATE).end(Buffer.alloc(MB)), post(GENERATE)];
+  await eventually(() => waits.size).toBe(2);
+  leaving.destroy();
+  await eventually(() => waits.size).toBe(1);
+  await proxy.close();
+  expect([(await staying).status, reached]).toEqual([503, 1]);
 });

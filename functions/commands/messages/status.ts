@@ -85,7 +85,7 @@ function countsOf(statuses: TargetStatus[]): string {
 
 function footnotes(statuses: Overview['statuses'], zone: string): (string | false)[] {
   const [only] = statuses.length === 1 ? statuses : [];
-  const times = statuses.flatMap(({ usage }) => (usage?.source === 'google' && usage.forecast ? usage.asOf : []));
+  const times = statuses.flatMap(({ usage }) => (usage?.source === 'google' && usage.recent ? usage.asOf : []));
   const unknown = statuses.filter(({ usage }) => !usage).length;
   const spent = statuses.filter(({ target, probesLeft }) => probesLeft === 0 && canConfirm(target)).length;
   return [

@@ -27,6 +27,6 @@ export function notFoundPage(reason: string): Page {
 
 export function brokenPage(): Page {
   const content = html`<section class="card narrow"><h1>The monitor could not read its data</h1>
-<p>This says nothing about Gemini. Reload the page to try again. The monitor’s log has the reason.</p></section>`;
+<p>This says nothing about Gemini. The page tries again every 30 seconds. The monitor’s log has the reason.</p></section>`;
   return { title: 'Not available', status: 503, content };
 }

@@ -3,11 +3,13 @@ import { groupBy } from '../../common/lists.ts';
 import { clamp } from '../../common/numbers.ts';
 import { targetPath } from '../../common/paths.ts';
 import { counted, duration, number } from '../../common/words.ts';
+import type { Incident } from '../../incidents/incident.ts';
 import { isFiring } from '../../incidents/incident.ts';
 import type { Html } from '../../report/formats/page.ts';
-import { scopesOf, servedName } from '../../targets/fleet.ts';
-import { hasStopped, type Overview, type StatusWithUsage } from '../../targets/overview.ts';
-import { type Badge, badgeOf, GROUPS, type Group } from '../groups.ts';
+import { servedName } from '../../targets/fleet.ts';
+import { matchTargets } from '../../targets/names.ts';
+import { hasStopped, type Overview } from '../../targets/overview.ts';
+import { badgeOf, GROUPS, type Group, type Row } from '../groups.ts';
 import { headlineOf } from '../headline.ts';
 import { overviewRefreshMs } from '../refresh.ts';
 import { badge, icon } from './icons.ts';
@@ -17,9 +19,9 @@ import { quotaBar, stateLine } from './status.ts';
 
 /** What the address asks for: words that a target's name must have, a group, and a page of the list. */
 type Filter = Partial<Record<'q' | 'show' | 'page', string>>;
-type Row = Badge & { status: StatusWithUsage };
 
 const ROWS_ON_A_PAGE = 100;
+const LONGEST_FILTER = 200;
 const MOST_INCIDENTS = 6;
 const ORDER = Object.keys(GROUPS) as Group[];
 
@@ -38,12 +40,27 @@ function tiles(rows: Row[], { q, show }: Filter): Html {
   return html`<nav class="tiles" aria-label="Targets by state">${items}</nav>`;
 }
 
-function incidents(overview: Overview, rows: Row[]): Html | false {
-  const { now } = overview;
-  const scopes = new Set(overview.incidents.length > 0 ? rows.flatMap(({ status }) => scopesOf(status.target)) : []);
-  const open = overview.incidents
-    .filter((incident) => isUnderWay(incident, now) && scopes.has(incident.scope))
-    .toSorted((a, b) => Number(isFiring(b)) - Number(isFiring(a)) || b.openedAt - a.openedAt);
+/** Those under way that have hit any of these targets, the failing and the latest first. */
+function incidentsOf({ incidents, now }: Overview, rows: Row[]): Incident[] {
+  const ids = new Set(rows.map(({ status }) => status.target.id));
+  const shown = new Set(rows.map(({ status }) => status.incident));
+  return incidents
+    .filter((one) => isUnderWay(one, now) && (shown.has(one) || one.outages.some(({ target }) => ids.has(target))))
+    .sort((a, b) => Number(isFiring(b)) - Number(isFiring(a)) || b.openedAt - a.openedAt);
+}
+
+/** A name means what it means in Slack. */
+function withName(rows: Row[], name: string): Row[] {
+  const meant = new Set(
+    matchTargets(
+      rows.map(({ status }) => status.target),
+      name,
+    ),
+  );
+  return rows.filter(({ status }) => meant.has(status.target));
+}
+
+function incidentCards(open: Incident[], overview: Overview): Html | false {
   const cards = open.slice(0, MOST_INCIDENTS).map((incident) => incidentCard(incident, overview));
   const rest = open.length - cards.length;
   return (
@@ -83,22 +100,23 @@ export function overviewPage(overview: Overview, asked: Filter): Page {
   const all = overview.statuses
     .map((status) => ({ status, ...badgeOf(status, isStopped) }))
     .sort((a, b) => ORDER.indexOf(a.group) - ORDER.indexOf(b.group));
-  const words = (filter.q ?? '').toLowerCase().split(/\s+/, 10);
-  const named = all.filter(({ status: { target } }) =>
-    words.every((word) => `${target.project}/${servedName(target)}`.toLowerCase().includes(word)),
-  );
+  const named = filter.q ? withName(all, filter.q.slice(0, LONGEST_FILTER)) : all;
   const rows = named.filter(({ group }) => group === (filter.show ?? group));
-  const { group, headline, detail } = headlineOf(overview, all);
+  const { group, headline, detail } = headlineOf(overview, named, incidentsOf(overview, named));
+  const inTrouble = (some: Row[]): number =>
+    some.filter((row) => row.group === 'failing' || row.group === 'risk').length;
+  const outside = inTrouble(all) - inTrouble(named);
   const count = rows.length === all.length ? number(all.length) : `${number(rows.length)} of ${number(all.length)}`;
-  const content = html`<section class="verdict ${group}" id="verdict">${icon(group)}<div><h1 aria-live="polite">${headline}</h1><p>${detail}</p></div></section>
-${tiles(named, filter)}${incidents(overview, rows)}
-<section id="targets"><header class="heading"><h2>Targets <span class="dim" role="status">${count}</span></h2>
-<form role="search" action="/" id="filter"><input type="search" id="q" name="q" value="${filter.q ?? ''}" aria-label="Filter by project or model" placeholder="Filter by project or model" autocomplete="off">
-${filter.show && html`<input type="hidden" name="show" value="${filter.show}">`}</form></header>
-${table(rows, filter, overview)}</section>`;
+  const search = html`<form role="search" action="/" id="filter"><input type="search" id="q" name="q" value="${filter.q ?? ''}" aria-label="Filter by project or model" placeholder="Filter by project or model" autocomplete="off">
+${filter.show && html`<input type="hidden" name="show" value="${filter.show}">`}</form>`;
+  const content = html`<section class="verdict ${group}" id="verdict">${icon(group)}<div><h1 aria-live="polite">${headline}</h1>
+<p>${detail} ${outside > 0 && html`Outside this filter, <a href="/">${counted(outside, 'target is', 'targets are')} failing or at risk</a>.`}</p></div></section>
+${tiles(named, filter)}${incidentCards(incidentsOf(overview, rows), overview)}
+<section id="targets"><h2>Targets <span class="dim" role="status">${count}</span></h2>${table(rows, filter, overview)}</section>`;
   return {
     title: headline,
     section: 'Overview',
+    search,
     content,
     live: { refreshMs: overviewRefreshMs(all.length), overview },
   };

@@ -2,16 +2,15 @@ import { html } from 'hono/html';
 import { HISTORY_DAYS } from '../../commands/messages/target.ts';
 import { groupBy } from '../../common/lists.ts';
 import { quantile } from '../../common/numbers.ts';
-import { capitalised, counted, number, percent, sentences } from '../../common/words.ts';
+import { capitalised, counted, number, sentences, usedShare } from '../../common/words.ts';
 import { KEYS_DELAY_MS } from '../../google/project.ts';
 import { type Incident, isFiring, type Outage } from '../../incidents/incident.ts';
 import { forecastLine, lastingPaceLine, sourceLine } from '../../notifications/messages/usage.ts';
 import type { Html } from '../../report/formats/page.ts';
-import { coversAll, servedName } from '../../targets/fleet.ts';
+import { servedName } from '../../targets/fleet.ts';
 import { hasStopped, type Overview, type StatusWithUsage } from '../../targets/overview.ts';
 import { topUsers } from '../../usage/counts.ts';
 import type { Quota } from '../../usage/quota.ts';
-import { isSpent } from '../../usage/usage.ts';
 import { badgeOf } from '../groups.ts';
 import { TARGET_REFRESH_MS } from '../refresh.ts';
 import { dayChart, latencyChart, minuteChart, type TimedProbe } from '../series.ts';
@@ -44,11 +43,11 @@ function nothing(words: string): Html {
 }
 
 function today({ status, quota, overview: { zone, now } }: TargetView): Html {
-  const { usage } = quota;
+  const { usage } = status;
   const source = html`<p class="dim">${sentence(sourceLine(quota, zone, now), zone)}</p>`;
   if (!usage) return html`<p>Today’s usage is unknown.</p>${source}`;
-  const outlook = (!quota.isRefused || isSpent(usage)) && forecastLine(usage, zone);
-  return html`${quotaBar(status, zone, now)}${paragraphs(zone, sentences(outlook, outlook && usage.forecast?.runsOutAt ? lastingPaceLine(usage) : null))}
+  const outlook = forecastLine(usage, zone);
+  return html`${quotaBar(status, zone, now)}${paragraphs(zone, sentences(outlook, usage.forecast?.runsOutAt ? lastingPaceLine(usage) : null))}
 ${figure('day', 'Requests since the daily reset', dayChart(usage), zone)}${source}`;
 }
 
@@ -60,9 +59,7 @@ function minutes({ quota: { usage, target }, overview: { zone } }: TargetView, k
   if (kind === 'tpm' && counts.every((count) => count === 0) && usage.recent.minutes.some(Boolean))
     return nothing(`No tokens were counted for the last hour’s requests. ${limitWords}`);
   const [peak, peakToday] = [Math.max(0, ...counts), kind === 'rpm' ? usage.today.peakRpm : usage.today.peakTpm];
-  const share =
-    limit !== null &&
-    `, which is ${peak > 0 && peak < limit / 200 ? 'under 1%' : percent(peak / limit)} of the limit of ${number(limit)}`;
+  const share = limit !== null && `, which is ${usedShare(peak / limit)} of the limit of ${number(limit)}`;
   return html`<p>The last hour’s peak was ${usage.source === 'applications' && 'at least '}<strong>${number(peak)}</strong>${share}. ${(peakToday ?? 0) > peak && `Today’s was ${number(peakToday ?? 0)}.`} ${limit === null && limitWords}</p>
 ${figure(kind, `${capitalised(unit)} in each minute of the last hour`, minuteChart(counts, usage.recent.asOf, unit, limit), zone)}`;
 }
@@ -99,10 +96,10 @@ function latency({ probes, status, overview: { zone, now } }: TargetView): Html 
 ${figure('latency', 'The time that each probe took', latencyChart(probes, now), zone)}`;
 }
 
-function history({ outages, overview: { zone, now } }: TargetView): Html {
+function history({ outages, overview }: TargetView): Html {
   const all = [...groupBy(outages, ({ incident }) => incident)].reverse();
   if (all.length === 0) return nothing('There has been none, as far as the monitor could tell.');
-  return html`<div class="history">${all.slice(0, MOST_INCIDENTS).map(([incident, own]) => incidentRecord(incident, own, zone, now))}</div>
+  return html`<div class="history">${all.slice(0, MOST_INCIDENTS).map(([incident, own]) => incidentRecord(incident, own, overview))}</div>
 ${all.length > MOST_INCIDENTS && html`<p class="dim">Older ones are in <code>quota-canary export incidents</code>.</p>`}`;
 }
 
@@ -111,18 +108,18 @@ export function targetPage(view: TargetView): Page {
   const { zone, now } = overview;
   const { target } = status;
   const state = badgeOf(status, hasStopped(overview));
-  const isOwn = ({ id, scope }: Incident): boolean =>
-    coversAll(scope) || outages.some(({ incident }) => incident.id === id);
+  const isOwn = ({ id }: Incident): boolean =>
+    id === status.incident?.id || outages.some(({ incident }) => incident.id === id);
   const open = overview.incidents
     .filter((incident) => isUnderWay(incident, now) && isOwn(incident))
     .map((incident) => incidentCard(incident, overview, isFiring(incident) ? adviceList(incident, zone) : undefined));
-  const content = html`<header class="title" id="title"><p><a href="/?q=${encodeURIComponent(`${target.project}/`)}">${target.project}</a></p>
+  const content = html`<header class="title" id="title"><p><a href="/?q=${encodeURIComponent(target.project)}">${target.project}</a></p>
 <div><h1>${servedName(target)}</h1>${badge(state)}${target.runbook && html`<a class="runbook" href="${target.runbook}">Runbook</a>`}</div>
 ${stateLine(status, overview)}</header>
 ${open.length > 0 && html`<section id="incidents"><h2>Open incidents</h2><div class="cards">${open}</div></section>`}
 ${card('today', 'Today’s quota', today(view))}
 <div class="pair" id="pairs">${card('rpm', 'Requests a minute', minutes(view, 'rpm'))}${card('tpm', 'Input tokens a minute', minutes(view, 'tpm'))}
-${card('users', 'Who uses it', users(view))}${card('latency', 'Probe latency', latency(view))}</div>
+${card('users', 'Who uses it', users(view))}${card('latency', 'Probe latency, in ms', latency(view))}</div>
 ${card('history', `Incidents of the last ${HISTORY_DAYS} days`, history(view))}`;
   return { title: `${state.label}: ${target.id}`, content, live: { refreshMs: TARGET_REFRESH_MS, overview } };
 }

@@ -33,9 +33,9 @@ export function usedLine(usage: Usage): string {
 
 /** A few words, for a line that has others. */
 export function briefForecast(usage: Usage, zone: string, now: number): string | undefined {
-  const { forecast, limit, asOf } = usage;
-  if (!forecast) return `as of ${duration(now - asOf)} ago`;
-  if (limit === null || isSpent(usage)) return undefined;
+  const { forecast, recent, limit, asOf } = usage;
+  if (!recent) return `as of ${duration(now - asOf)} ago`;
+  if (!forecast || limit === null || isSpent(usage)) return undefined;
   if (forecast.runsOutAt) return `*runs out at about ${when(forecast.runsOutAt, zone, '{time}')}*`;
   if (forecast.surge?.runsOutAt)
     return `runs out at about ${when(forecast.surge.runsOutAt, zone, '{time}')} if this surge goes on`;

@@ -3,6 +3,7 @@ import { isNoisy } from '../../detection/causes.ts';
 import { clear, type FailureHistory, newHistory } from '../../detection/history.ts';
 import type { Refusal, Sample, Source } from '../../detection/observation.ts';
 import type { Trial } from '../../detection/pattern.ts';
+import { TOPIC } from '../../events/event.ts';
 import {
   type Incident,
   lastSpan,
@@ -11,7 +12,7 @@ import {
   type Outage,
   type ScopeState,
 } from '../../incidents/incident.ts';
-import { newEntry, type OutboxEntry, PAGER } from '../../notifications/outbox.ts';
+import { newEntry, type OutboxEntry } from '../../notifications/outbox.ts';
 import type { Tally } from '../../report/tally.ts';
 import { NO_LATENCIES, withLatencies } from '../../report/tally.ts';
 import type { Scope } from '../../targets/fleet.ts';
@@ -191,7 +192,7 @@ function entriesOf({ deliveries, paged, fault }: OldIncident, incident: Incident
       mute: mute && { ...mute, cause: fault.cause },
     },
   }));
-  return paged === null ? channels : [...channels, { ...entryFor(PAGER), paged: true }];
+  return paged === null ? channels : [...channels, { ...entryFor(TOPIC), paged: true }];
 }
 
 function upgradeWatch(watch: OldWatch): ScopeState & { handover?: Handover } {
