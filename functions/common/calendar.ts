@@ -31,3 +31,7 @@ export function weekOf(at: number, zone: string): Period {
 export function nextUtcMidnight(at: number): number {
   return at - (at % DAY) + DAY;
 }
+
+export function localTime(at: number, zone: string): string {
+  return inZone(at, zone).toFormat('ccc d LLL, HH:mm ZZZZ');
+}

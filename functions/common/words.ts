@@ -1,14 +1,9 @@
-import { inZone } from './calendar.ts';
 import { DAY, HOUR, MINUTE, SECOND } from './time.ts';
 
 export type Part = string | false | null | undefined;
 
 export function sentences(...parts: Part[]): string {
   return parts.filter(Boolean).join(' ');
-}
-
-export function localTime(at: number, zone: string): string {
-  return inZone(at, zone).toFormat('ccc d LLL, HH:mm ZZZZ');
 }
 
 export function number(value: number): string {

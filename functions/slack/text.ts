@@ -1,5 +1,5 @@
+import { localTime } from '../common/calendar.ts';
 import { SECOND } from '../common/time.ts';
-import { localTime } from '../common/words.ts';
 
 /** Makes outside text inert in Slack and in a terminal: no entity, mention, code fence or control character survives. */
 export function inert(text: string): string {

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { localTime } from '../../functions/common/calendar.ts';
 import { SECOND } from '../../functions/common/time.ts';
-import { counted, localTime } from '../../functions/common/words.ts';
+import { counted } from '../../functions/common/words.ts';
 import { signedLink } from '../../functions/dashboard/access.io.ts';
 import { startDatabase } from '../local/database.ts';
 import { serve } from '../local/serve.ts';

@@ -1,5 +1,6 @@
+import { localTime } from '../../functions/common/calendar.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
-import { counted, listed, localTime } from '../../functions/common/words.ts';
+import { counted, listed } from '../../functions/common/words.ts';
 import type { LogEvent } from '../../functions/jobs/runtime.ts';
 import { WORDING } from '../../functions/notifications/messages/causes.ts';
 import { signsIn } from '../../functions/providers/request.ts';

@@ -1,6 +1,7 @@
+import { localTime } from '../../functions/common/calendar.ts';
 import { quantile } from '../../functions/common/numbers.ts';
 import { HOUR, iso, overlapMs } from '../../functions/common/time.ts';
-import { counted, duration, listed, localTime } from '../../functions/common/words.ts';
+import { counted, duration, listed } from '../../functions/common/words.ts';
 import { WORDING } from '../../functions/notifications/messages/causes.ts';
 import type { ReportJson } from '../../functions/report/formats/json.ts';
 import { readText } from '../local/files.ts';

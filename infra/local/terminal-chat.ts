@@ -1,6 +1,6 @@
 import colours from 'picocolors';
+import { localTime } from '../../functions/common/calendar.ts';
 import { SECOND } from '../../functions/common/time.ts';
-import { localTime } from '../../functions/common/words.ts';
 import { type Block, type Message, paragraphsOf, say } from '../../functions/slack/blocks.ts';
 import type { Chat, Sent } from '../../functions/slack/chat.ts';
 import { print, render } from './terminal.ts';

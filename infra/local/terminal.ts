@@ -1,6 +1,6 @@
 import { wrapAnsi } from 'fast-wrap-ansi';
 import colours from 'picocolors';
-import { localTime } from '../../functions/common/words.ts';
+import { localTime } from '../../functions/common/calendar.ts';
 import { type Message, paragraphsOf } from '../../functions/slack/blocks.ts';
 
 const WIDEST = 110;

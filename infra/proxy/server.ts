@@ -1,4 +1,4 @@
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keysOf, modelIn, namesModelInBody } from '../../functions/client/call.ts';
 import { type Caller, type CanaryOptions, createCaller } from '../../functions/client/caller.ts';
@@ -10,6 +10,7 @@ import { NO_RETRY, refuse, refuseAtGate } from './own-replies.ts';
 import type { UpstreamReply } from './reply.ts';
 import { peek, relay } from './reply.ts';
 import { RequestBody, Room } from './request-body.ts';
+import { http } from './transport.ts';
 import { Upstream } from './upstream.ts';
 
 interface Parts {
@@ -108,7 +109,7 @@ export async function startProxy(
     onBytes: options.onBytes ?? ((): void => undefined),
   };
   // An upload may take long, and an idle connection is left for its caller to close.
-  const server = createServer(
+  const server = http.createServer(
     { requestTimeout: 0, keepAliveTimeout: 10 * MINUTE },
     (request, response) => void handle(proxy, request, response),
   );

@@ -1,10 +1,10 @@
-import * as http from 'node:http';
-import * as https from 'node:https';
+import type * as http from 'node:http';
 import type { Duplex } from 'node:stream';
 import { urlToHttpOptions } from 'node:url';
 import { SECOND } from '../../functions/common/time.ts';
 import { endToEnd } from './headers.ts';
 import type { UpstreamReply } from './reply.ts';
+import { transportFor } from './transport.ts';
 
 /** An idle connection is closed before a server would close it under a request. */
 const IDLE_MS = 30 * SECOND;
@@ -29,14 +29,14 @@ export class Upstream {
   readonly address: string;
   readonly #url: URL;
   readonly #hostname: http.RequestOptions['hostname'];
-  readonly #transport: typeof http | typeof https;
+  readonly #transport: ReturnType<typeof transportFor>;
   readonly #agent: http.Agent;
 
   constructor(url: URL) {
     this.#url = url;
     this.#hostname = urlToHttpOptions(url).hostname;
     this.address = url.href.replace(/\/+$/, '');
-    this.#transport = url.protocol === 'https:' ? https : http;
+    this.#transport = transportFor(url);
     this.#agent = new this.#transport.Agent({ keepAlive: true, timeout: IDLE_MS });
     const agent = this.#agent as http.Agent & { createConnection(...args: unknown[]): Duplex };
     const connect = agent.createConnection.bind(agent);

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
+import { localTime } from '../../common/calendar.ts';
 import { iso, SECOND } from '../../common/time.ts';
 import type { Part } from '../../common/words.ts';
-import { localTime } from '../../common/words.ts';
 import type { Html } from '../../report/formats/page.ts';
 
 export type TimeStyle = 'clock' | 'seconds' | 'date';
