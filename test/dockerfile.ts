@@ -42,8 +42,6 @@ writeFileSync(
   inStage('/config/quota-canary.yaml'),
   'projects: { shop: { baseUrl: "http://127.0.0.1:8787", models: { gemini-3.8-flash: { rpd: 20 } } } }',
 );
-// The machine's own Node may lie where that user cannot read it.
-cpSync(process.execPath, join(root, 'node'));
 chmodSync(scratch, 0o755);
 const options = {
   cwd: inStage('/app'),
@@ -51,16 +49,20 @@ const options = {
   stdio: 'inherit',
   ...(isRoot && { uid: 65534, gid: 65534 }),
 };
+// The machine's own Node may lie where that user cannot reach it.
+const node = spawnSync(process.execPath, ['--version'], { ...options, stdio: 'ignore' }).error
+  ? join(root, 'node')
+  : process.execPath;
+if (node !== process.execPath) cpSync(process.execPath, node);
 const argumentsOf = (...lists) =>
   lists
     .flatMap((list) => JSON.parse(list.slice(list.indexOf('['))))
     .slice(1)
     .map(inStage);
-const isHealthy = () =>
-  spawnSync(join(root, 'node'), argumentsOf(image.HEALTHCHECK), { ...options, stdio: 'ignore' }).status === 0;
+const isHealthy = () => spawnSync(node, argumentsOf(image.HEALTHCHECK), { ...options, stdio: 'ignore' }).status === 0;
 
 assert.ok(!isHealthy(), 'Something is listening on port 8787 already.');
-const monitor = spawn(join(root, 'node'), argumentsOf(image.ENTRYPOINT, image.CMD), options);
+const monitor = spawn(node, argumentsOf(image.ENTRYPOINT, image.CMD), options);
 const ended = once(monitor, 'exit');
 try {
   for (let tries = 0; !isHealthy(); tries++, await sleep(300)) assert.ok(tries < 100, 'The health check never passed.');

@@ -1,7 +1,7 @@
 import { Gauge, Registry } from 'prom-client';
 import { sum } from '../common/numbers.ts';
 import { SECOND } from '../common/time.ts';
-import { runsOutAt } from '../usage/usage.ts';
+import { inputTokensToday, runsOutAt } from '../usage/usage.ts';
 import { hasStopped, isBlind, type Overview, type StatusWithUsage } from './overview.ts';
 
 /** A figure that is not known has no series, so that it is never taken for zero. */
@@ -44,7 +44,7 @@ const OF_TARGET: Metric<StatusWithUsage>[] = [
   ['recovery_timestamp_seconds', 'When its fault is expected to clear.', ({ recoveryAt }) => seconds(recoveryAt)],
   ['probes_left', 'Probes left in today’s budget.', ({ probesLeft }) => probesLeft],
   ['requests_today', 'Requests served since the daily reset.', ({ usage }) => usage?.requests],
-  ['input_tokens_today', 'Their input tokens.', ({ usage }) => usage && sum(usage.today.inputTokens)],
+  ['input_tokens_today', 'Their input tokens.', ({ usage }) => inputTokensToday(usage)],
   ['refusals_today', 'Requests refused since the daily reset.', ({ usage }) => usage && sum(usage.today.refusals)],
   ['usage_timestamp_seconds', 'The time up to which usage is counted.', ({ usage }) => seconds(usage?.asOf)],
   [

@@ -1,6 +1,6 @@
 import { sum } from '../common/numbers.ts';
 import { iso } from '../common/time.ts';
-import { runsOutAt, type Usage } from '../usage/usage.ts';
+import { inputTokensToday, runsOutAt, type Usage } from '../usage/usage.ts';
 import type { Target } from './fleet.ts';
 import type { Overview } from './overview.ts';
 import { hasStopped, isBlind } from './overview.ts';
@@ -15,7 +15,7 @@ export function usageJson({ rpd }: Target, usage: Usage | null): object {
     source: usage?.source ?? null,
     asOf: iso(usage?.asOf ?? null),
     expectedAtReset: usage?.forecast?.atReset ?? null,
-    inputTokensToday: usage && sum(usage.today.inputTokens),
+    inputTokensToday: inputTokensToday(usage),
     refusalsToday: usage && sum(usage.today.refusals),
   };
 }

@@ -85,3 +85,9 @@ export function byRisk({ usage: a }: { usage: Usage | null }, { usage: b }: { us
     share(usage) >= 1 ? 0 : (runsOutAt(usage) ?? Number.MAX_SAFE_INTEGER);
   return outAt(a) - outAt(b) || share(b) - share(a);
 }
+
+/** `null` where requests were counted but not their tokens, as when applications leave those out. */
+export function inputTokensToday(usage: Usage | null): number | null {
+  const tokens = sum(usage?.today.inputTokens ?? []);
+  return tokens > 0 || usage?.requests === 0 ? tokens : null;
+}

@@ -4,10 +4,10 @@ import { UsageError } from '../../functions/common/usage-error.ts';
 import { counted, listed } from '../../functions/common/words.ts';
 import { MOST_CONFIG_BYTES, parseConfig } from '../../functions/config/parse.ts';
 import { baseUrl as baseUrlType } from '../../functions/config/values.ts';
+import { isTooSparse } from '../../functions/planning/plan.ts';
 import { signsIn } from '../../functions/providers/request.ts';
 import type { Config } from '../../functions/targets/fleet.ts';
 import { NO_CHANNEL } from '../../functions/targets/fleet.ts';
-import { requestsPerDay } from '../../functions/targets/limits.ts';
 import { CONFIG_NAME, findConfig } from '../local/config-file.ts';
 import { fromEnvironment, loadEnvironment } from '../local/environment.ts';
 import { readText, writeText } from '../local/files.ts';
@@ -16,8 +16,6 @@ import { withProjects } from './init/add-projects.ts';
 import type { Draft, InitOptions } from './init/draft.ts';
 import { fromFlags } from './init/flags.ts';
 import { keyFor, missingKey, projectsOf } from './setup.ts';
-
-const FEWEST_RPD_TO_WATCH = 100;
 
 async function draftFor(options: InitOptions, file: string, others: string[]): Promise<Draft> {
   if (options.model || options.cloudProject || options.vertex || !process.stdin.isTTY)
@@ -40,12 +38,12 @@ function slackSteps({ channel }: Config): string[] {
 async function nextSteps(config: Config): Promise<string[]> {
   const { targets } = config;
   const small = targets
-    .filter((target) => !target.cloudProject && requestsPerDay(target) < FEWEST_RPD_TO_WATCH)
+    .filter((target) => !target.cloudProject && target.probe && isTooSparse(target))
     .map(({ id }) => id);
   const lines =
     small.length > 0
       ? [
-          `${listed(small)}: below 100 requests a day, probes alone will miss most outages. Have the application report what it sees (docs/applications.md).`,
+          `${listed(small)}: with so small a quota, probes alone will miss most outages. Have the application report what it sees (docs/applications.md).`,
         ]
       : [];
   for (const target of projectsOf(targets))

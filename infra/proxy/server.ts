@@ -64,7 +64,8 @@ async function forward(
         return reply;
       },
     });
-    if ((last.message.statusCode ?? 0) >= 400) Object.assign(last.message.headers, NO_RETRY);
+    // A body that could not be kept is left for the caller to send again.
+    if ((last.message.statusCode ?? 0) >= 400 && body.canResend) Object.assign(last.message.headers, NO_RETRY);
     return last;
   } finally {
     waiting.delete(hangUp);

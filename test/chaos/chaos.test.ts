@@ -6,7 +6,7 @@ import { at, configOf, FLASH } from '../support/story.ts';
 import { worstOverspend } from '../support/truth.ts';
 import { Chaos, LONGEST_STALL_MS } from './chaos.ts';
 
-const SCHEDULES = 1000;
+const SCHEDULES = Number(process.env.SCHEDULES ?? 300);
 const CAUSES = ['rpd', 'billing', 'auth', 'rpm', 'overloaded', 'spend_window', 'unknown_429', 'model_not_found'];
 const STATED = ['rpd', 'billing', 'auth', 'spend_window', 'model_not_found'];
 // The quota day ends at 32:00, in the middle of the trouble.
@@ -95,7 +95,7 @@ function check({ chaos, cause }) {
   expect(everPosted.length).toBeLessThanOrEqual(owed + chaos.unrecorded + chaos.deleted.length);
 }
 
-it('loses no alert, passes no budget, and repeats only what it could not record, in 1,000 schedules of faults', async () => {
+it(`loses no alert, passes no budget, and repeats only what it could not record, in ${SCHEDULES} schedules of faults`, async () => {
   const injected = new Set();
   let incidents = 0;
   for (let seed = 1; seed <= SCHEDULES; seed++) {

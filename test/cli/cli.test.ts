@@ -156,7 +156,7 @@ it('init writes a config from flags, warns of a small quota, and replaces nothin
   expect([(await desk.run([...flags, '--rpd', 'lots'])).code, existsSync(file)]).toEqual([2, false]);
   const { out, err } = await desk.run([...flags, '--rpd', '20']);
   expect(err).toContain(`does not see ${LITE}. It sees ${FLASH}`);
-  expect(out).toContain(`shop/${LITE}: below 100 requests a day, probes alone will miss most outages`);
+  expect(out).toContain(`shop/${LITE}: with so small a quota, probes alone will miss most outages`);
   expect((await desk.json(['plan'])).targets.map(({ budget }) => budget)).toEqual([500, 1]);
   expect(readFileSync(file, 'utf8')).not.toContain('sandbox-key');
 });

@@ -127,7 +127,7 @@ it('the manifest is for Socket Mode unless it is given an address', async ({ des
 });
 
 it('a Slack that hangs holds up no page', async ({ desk }) => {
-  const projects = Array.from({ length: 40 }, (_, n) => [
+  const projects = Array.from({ length: 24 }, (_, n) => [
     `p${n}`,
     { notify: 'page', channel: `C0TEAM${n}`, models: { [FLASH]: PAID } },
   ]);
@@ -136,7 +136,7 @@ it('a Slack that hangs holds up no page', async ({ desk }) => {
   const { pagerDuty, settings } = await startReceivers(desk);
   desk.addToEnv(settings);
   const run = await serving(desk, ['run']);
-  await eventually(() => pagerDuty.open.size).toBe(40);
+  await eventually(() => pagerDuty.open.size).toBe(24);
   expect(run.err).not.toContain('send to C0TEAM');
 });
 

@@ -109,6 +109,10 @@ it('what is not known is neither fine nor zero', async () => {
   const { text } = await visitor(story);
   expect(await text('/')).toMatch(/Every target is passing.*not known whether 1 daily quota will last.*Usage unknown/);
   expect(await metricsOf(story)).not.toMatch(/^quota_canary_requests_today/m);
+  await story.observe({ status: 200, count: 120 });
+  expect((await metricsOf(story)).match(/^quota_canary_(requests|input_tokens)_today/gm)).toEqual([
+    'quota_canary_requests_today',
+  ]);
   story.tick = async () => undefined;
   await story.until('10:37');
   expect(await text('/')).toMatch(/last ran 7 min ago.*The monitor has stopped.*1Unknown0Passing/);

@@ -1,6 +1,10 @@
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
+import { listen } from '../../infra/local/listen.ts';
 import { serve } from '../../infra/local/serve.ts';
 import { sandboxKey } from '../../infra/sandbox/gemini.ts';
 import { CLEAN_ENV } from '../support/cli.ts';
@@ -117,4 +121,33 @@ it('is the only retry layer for the SDK’s interactions, which retry by default
     ['InternalServerError'],
     1,
   ]);
+});
+
+it('reaches an upstream over TLS, and only if it trusts the certificate', async ({ desk }) => {
+  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(desk.folder, name));
+  const subject = ['-subj', '/CN=stand-in', '-addext', 'subjectAltName=IP:127.0.0.1'];
+  await lines('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject]);
+  const google = desk.keep(
+    await listen(
+      createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (request, response) => request.pipe(response)),
+    ),
+  );
+  const monitor = desk.keep(await serve(new Story().app.fetch));
+  desk.env.QUOTA_CANARY_TOKEN_SHOP = 'unknown';
+  const body = 'a'.repeat(3_000_000);
+  const echo = async () => {
+    const proxy = await serving(desk, [
+      'proxy',
+      '--project',
+      'shop',
+      '--url',
+      monitor.url,
+      '--upstream',
+      google.url.replace('http', 'https'),
+    ]);
+    return (await fetch(`${proxy.url}/v1beta/models/${FLASH}:generateContent`, { method: 'POST', body })).text();
+  };
+  expect(await echo()).toContain('SELF_SIGNED_CERT');
+  desk.env.NODE_EXTRA_CA_CERTS = cert;
+  expect((await echo()) === body).toBe(true);
 });

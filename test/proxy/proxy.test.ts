@@ -196,11 +196,7 @@ it('passes on a refusal that comes, with a close, before a large upload has ende
   });
   for (let call = 0; call < 10; call++) {
     const response = await post(GENERATE, Buffer.alloc(5 * MB));
-    expect([response.status, await response.text(), response.headers.get('x-should-retry')]).toEqual([
-      status,
-      body,
-      'false',
-    ]);
+    expect([response.status, await response.text()]).toEqual([status, body]);
   }
 });
 

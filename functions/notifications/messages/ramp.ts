@@ -50,5 +50,5 @@ export function rampPlan(ramp: Ramp): string {
 export function pacingNote(clients: number): string {
   return clients > 0
     ? 'The gate paces the applications that ask it. Set this rate yourself for any other traffic.'
-    : 'Nothing slows your traffic automatically, as no application asks the gate. Set this rate yourself.';
+    : 'No application is known to follow the gate, which would pace it. Set this rate yourself.';
 }
