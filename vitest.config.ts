@@ -8,7 +8,7 @@ export default defineConfig({
     testTimeout: 170_000,
     hookTimeout: 60_000,
     // Many tests wait for a process of their own, so there is work for more workers than cores.
-    maxWorkers: availableParallelism() + 2,
+    maxWorkers: availableParallelism() + 1,
     // Tests share no state, and loading the AWS SDK once for each file would double the run.
     isolate: false,
     env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
