@@ -1,5 +1,6 @@
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
+import { isPlainHttpToGoogle, readUrl } from '../common/address.ts';
 import { redact } from '../common/redact.ts';
 import type { Config } from '../targets/fleet.ts';
 import { readCount, readDailyLimit } from './count.ts';
@@ -118,11 +119,6 @@ export const hour = typed('a whole hour from 0 to 23, such as 9 or 09:00', (text
   return half ? (Number(digits) % 12) + (half.toLowerCase() === 'pm' ? 12 : 0) : Number(digits);
 });
 
-function readUrl(text: string): URL | undefined {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url : undefined;
-}
-
 const LONGEST_LINK = 600;
 
 export const webAddress = typed(
@@ -151,10 +147,7 @@ export const baseUrl = typed(
   (text) => {
     const url = readUrl(text);
     if (!url || url.search || url.hash || url.href.length > 300) return undefined;
-    // Google would refuse plain http, but only after the key had crossed the network.
-    return url.protocol === 'http:' && url.hostname.endsWith('.googleapis.com')
-      ? undefined
-      : url.href.replace(/\/+$/, '');
+    return isPlainHttpToGoogle(url) ? undefined : url.href.replace(/\/+$/, '');
   },
 );
 

@@ -6,6 +6,7 @@ import { messageOf } from '../common/usage-error.ts';
 import { type Asker, COMMANDS, type Job } from '../jobs/job.ts';
 import { ACTIONS, type Message, say } from '../slack/blocks.ts';
 import { isResponseUrl } from '../slack/respond.io.ts';
+import { unescaped } from '../slack/unescaped.ts';
 import type { Host } from './host.ts';
 import { failure, MOST_BODY_BYTES, type RouteResult, TOO_LARGE } from './result.ts';
 import { isTimely, sign } from './signature.ts';
@@ -29,12 +30,7 @@ async function isSigned(host: Host, { headers, body }: SlackRequest): Promise<bo
 
 /** Undoes what Slack does to typed text: links round dotted names, and escaped signs. */
 function asTyped(text: string): string {
-  return text
-    .replace(/<(?:https?:\/\/|mailto:)[^<>|]*\|([^<>]*)>|<(https?:\/\/[^<>|]*)>/g, '$1$2')
-    .replaceAll('&lt;', '<')
-    .replaceAll('&gt;', '>')
-    .replaceAll('&amp;', '&')
-    .trim();
+  return unescaped(text.replace(/<(?:https?:\/\/|mailto:)[^<>|]*\|([^<>]*)>|<(https?:\/\/[^<>|]*)>/g, '$1$2')).trim();
 }
 
 function askerOf(host: Host, id: string, user: unknown, url: unknown): Asker {

@@ -23,6 +23,7 @@ const FIRST_BACKOFF_MS = 5 * SECOND;
 const LONGEST_BACKOFF_MS = MINUTE;
 /** A destination that has refused for this long is gone, and must not keep the alarm on. A `former` one has left the config. */
 const GIVE_UP_AFTER_MS = { wanted: WEEK, former: 3 * MINUTE };
+/** A round sends one thing, and a receiver that was down may be owed hundreds of events. */
 const MOST_ROUNDS = 1000;
 
 async function retryLater<T extends { leaseUntil: number }>(

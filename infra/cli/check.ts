@@ -11,7 +11,6 @@ import { callsForPerson } from '../../functions/detection/diagnosis.ts';
 import { hasRamp, planRamp } from '../../functions/incidents/ramp.ts';
 import { sendTo } from '../../functions/probing/send.io.ts';
 import { providerOf } from '../../functions/providers/provider.ts';
-import { signsIn } from '../../functions/providers/request.ts';
 import { section } from '../../functions/slack/blocks.ts';
 import type { Target } from '../../functions/targets/fleet.ts';
 import { isOneThing, matchTargets } from '../../functions/targets/names.ts';
@@ -20,7 +19,7 @@ import { loadEnvironment } from '../local/environment.ts';
 import { localZone, print, printJson, remark, render } from '../local/terminal.ts';
 import { EXIT } from './exit.ts';
 import { named, usageError } from './names.ts';
-import { credentialFor, keyFor, missingKey, network, type Options } from './setup.ts';
+import { credentialFor, mayAuthorise, missingKey, network, type Options } from './setup.ts';
 
 type Result = Checked & { target: Target; latencyMs: number | null };
 
@@ -107,8 +106,8 @@ export async function check(names: string[], options: Options & { baseUrl?: stri
     throw new UsageError(`--base-url is for use with no config. Set baseUrl in ${file} instead.`);
   const targets = file ? chosen(loadConfig(file).targets, names) : withoutConfig(names, options.baseUrl);
   const credentials = await Promise.all(targets.map(credentialFor));
-  const keys = await Promise.all(targets.map((target) => signsIn(target) || keyFor(target)));
-  if (!keys.some(Boolean)) throw new UsageError(unique(targets.map(missingKey)).slice(0, 10).join('\n'));
+  const authorised = await Promise.all(targets.map(mayAuthorise));
+  if (!authorised.includes(true)) throw new UsageError(unique(targets.map(missingKey)).slice(0, 10).join('\n'));
   const spent = targets.filter(({ probe }, index) => probe && 'key' in (credentials[index] ?? {})).length;
   remark(
     `This spends ${counted(spent, 'request')} of quota${spent > 1 ? ', one for each target' : ''}, outside the monitor’s probe budget.`,

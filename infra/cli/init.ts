@@ -5,7 +5,6 @@ import { counted, listed } from '../../functions/common/words.ts';
 import { MOST_CONFIG_BYTES, parseConfig } from '../../functions/config/parse.ts';
 import { baseUrl as baseUrlType } from '../../functions/config/values.ts';
 import { isTooSparse } from '../../functions/planning/plan.ts';
-import { signsIn } from '../../functions/providers/request.ts';
 import type { Config } from '../../functions/targets/fleet.ts';
 import { NO_CHANNEL } from '../../functions/targets/fleet.ts';
 import { CONFIG_NAME, findConfig } from '../local/config-file.ts';
@@ -15,7 +14,7 @@ import { print, wrapped } from '../local/terminal.ts';
 import { withProjects } from './init/add-projects.ts';
 import type { Draft, InitOptions } from './init/draft.ts';
 import { fromFlags } from './init/flags.ts';
-import { keyFor, missingKey, projectsOf } from './setup.ts';
+import { mayAuthorise, missingKey, projectsOf } from './setup.ts';
 
 async function draftFor(options: InitOptions, file: string, others: string[]): Promise<Draft> {
   if (options.model || options.cloudProject || options.vertex || !process.stdin.isTTY)
@@ -46,8 +45,7 @@ async function nextSteps(config: Config): Promise<string[]> {
           `${listed(small)}: with so small a quota, probes alone will miss most outages. Have the application report what it sees (docs/applications.md).`,
         ]
       : [];
-  for (const target of projectsOf(targets))
-    if (!signsIn(target) && !(await keyFor(target))) lines.push(missingKey(target));
+  for (const target of projectsOf(targets)) if (!(await mayAuthorise(target))) lines.push(missingKey(target));
   return [
     ...lines,
     ...(targets.some(({ cloudProject }) => cloudProject)

@@ -1,4 +1,4 @@
-import { addressIn } from '../../functions/common/address.ts';
+import { addressIn, isPlainHttpToGoogle } from '../../functions/common/address.ts';
 import { redact } from '../../functions/common/redact.ts';
 import { MINUTE } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
@@ -30,8 +30,7 @@ export async function proxy(options: ProxyOptions): Promise<void> {
     baseUrlIn('--url', options.url),
     baseUrlIn('--upstream', options.upstream ?? GOOGLE_URL),
   ];
-  // Google would refuse plain http, but only after the key had crossed the network.
-  if (upstream.protocol === 'http:' && upstream.hostname.endsWith('.googleapis.com'))
+  if (isPlainHttpToGoogle(upstream))
     throw new UsageError('--upstream must start with https for an address of Google’s.');
   if (['127.0.0.1', 'localhost'].includes(upstream.hostname) && upstream.port === String(port))
     throw new UsageError('--upstream is the proxy’s own address. Give that of Google, or of your gateway.');

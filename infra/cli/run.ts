@@ -3,7 +3,6 @@ import { UsageError } from '../../functions/common/usage-error.ts';
 import { counted, listed } from '../../functions/common/words.ts';
 import type { LogEvent } from '../../functions/jobs/runtime.ts';
 import { WORDING } from '../../functions/notifications/messages/causes.ts';
-import { signsIn } from '../../functions/providers/request.ts';
 import type { Chat } from '../../functions/slack/chat.ts';
 import { SlackChat } from '../../functions/slack/web.io.ts';
 import type { Fleet } from '../../functions/targets/fleet.ts';
@@ -19,7 +18,7 @@ import { localZone, print, remark } from '../local/terminal.ts';
 import { terminalChat } from '../local/terminal-chat.ts';
 import { checkedReceivers, RECEIVER_NAMES } from './receivers.ts';
 import { keepReloading } from './reload.ts';
-import { keyFor, loadFleet, missingKey, type Options, projectsOf, slackApiUrl } from './setup.ts';
+import { loadFleet, mayAuthorise, missingKey, type Options, projectsOf, slackApiUrl } from './setup.ts';
 import { tellFault } from './tell-fault.ts';
 
 export type RunOptions = Options & { data: string; host: string; port: number };
@@ -39,8 +38,8 @@ async function checkSetUp({ config, targets }: Fleet, chat: Chat): Promise<void>
   if (chat instanceof SlackChat) requireChannels(config);
   await checkedReceivers();
   const projects = projectsOf(targets);
-  const keys = await Promise.all(projects.map((target) => signsIn(target) || keyFor(target)));
-  const missing = projects.filter((_, index) => !keys[index]).map(missingKey);
+  const authorised = await Promise.all(projects.map(mayAuthorise));
+  const missing = projects.filter((_, index) => !authorised[index]).map(missingKey);
   if (missing.length === projects.length) throw new UsageError(missing.slice(0, 10).join('\n'));
   for (const warning of missing) remark(warning);
 }

@@ -2,6 +2,7 @@ import { addressIn } from '../../functions/common/address.ts';
 import type { GoogleAccess } from '../../functions/google/access.ts';
 import { keyOf } from '../../functions/jobs/runtime.ts';
 import { credentialOf } from '../../functions/probing/credential.io.ts';
+import { signsIn } from '../../functions/providers/request.ts';
 import { Fleet, type Target } from '../../functions/targets/fleet.ts';
 import { loadConfig } from '../local/config-file.ts';
 import { fromEnvironment, loadEnvironment } from '../local/environment.ts';
@@ -26,6 +27,11 @@ export function keyFor(target: Pick<Target, 'keyNames'>): Promise<string | undef
 export function credentialFor(target: Target): ReturnType<typeof credentialOf> {
   google ??= localGoogle();
   return credentialOf({ secret: async (name) => fromEnvironment(name), google }, target);
+}
+
+/** It has a key, or can do without one. */
+export async function mayAuthorise(target: Target): Promise<boolean> {
+  return signsIn(target) || Boolean(await keyFor(target));
 }
 
 /** One target of each project, which stands for its key. */

@@ -2,6 +2,7 @@ import { wrapAnsi } from 'fast-wrap-ansi';
 import colours from 'picocolors';
 import { localTime } from '../../functions/common/calendar.ts';
 import { type Message, paragraphsOf } from '../../functions/slack/blocks.ts';
+import { unescaped } from '../../functions/slack/unescaped.ts';
 
 const WIDEST = 110;
 
@@ -18,12 +19,10 @@ function entity(inside: string, zone: string): string {
 
 /** Slack's mrkdwn for a terminal, with times in `zone`. */
 export function plain(mrkdwn: string, zone: string): string {
-  return mrkdwn
+  const styled = mrkdwn
     .replace(/`+([^`]*)`+|\*([^*`\n]+)\*/g, (_, code?: string, bold?: string) => code ?? colours.bold(bold))
-    .replace(/<([^<>]+)>/g, (_, inside: string) => entity(inside, zone))
-    .replaceAll('&lt;', '<')
-    .replaceAll('&gt;', '>')
-    .replaceAll('&amp;', '&');
+    .replace(/<([^<>]+)>/g, (_, inside: string) => entity(inside, zone));
+  return unescaped(styled);
 }
 
 export function wrapped(text: string, margin = ''): string {

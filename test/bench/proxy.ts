@@ -8,7 +8,7 @@ import { quantile } from '../../functions/common/numbers.ts';
 import { listen } from '../../infra/local/listen.ts';
 import { serve } from '../../infra/local/serve.ts';
 import { sandboxToken } from '../../infra/sandbox/world.ts';
-import { Desk } from '../support/cli.ts';
+import { Desk, proxyArgs } from '../support/cli.ts';
 import { FLASH, Story } from '../support/story.ts';
 import { goal, show, timed } from './show.ts';
 
@@ -96,17 +96,7 @@ export async function proxy() {
   ];
   desk.env.QUOTA_CANARY_TOKEN_SHOP = sandboxToken('shop');
   const startOurs = async () => {
-    const run = desk.start([
-      'proxy',
-      '--project',
-      'shop',
-      '--url',
-      monitor.url,
-      '--upstream',
-      google.url,
-      '--port',
-      '0',
-    ]);
+    const run = desk.start([...proxyArgs(monitor.url, google.url), '--port', '0']);
     await once(run.child.stdout, 'data');
     return Object.assign(run, { url: /http:\S+/.exec(run.out)[0] });
   };

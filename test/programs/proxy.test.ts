@@ -7,7 +7,7 @@ import { expect } from 'vitest';
 import { listen } from '../../infra/local/listen.ts';
 import { serve } from '../../infra/local/serve.ts';
 import { sandboxKey } from '../../infra/sandbox/gemini.ts';
-import { CLEAN_ENV } from '../support/cli.ts';
+import { CLEAN_ENV, proxyArgs } from '../support/cli.ts';
 import { eventually, it, serving } from '../support/desk.ts';
 import { refusal } from '../support/replies.ts';
 import { FLASH, FREE, Story, shop, words } from '../support/story.ts';
@@ -79,17 +79,7 @@ it.for(Object.keys(CALLERS))(
     );
     desk.addToEnv('QUOTA_CANARY_TOKEN_SHOP=token');
     const monitor = await serving(desk, ['run']);
-    const proxy = await serving(desk, [
-      'proxy',
-      '--project',
-      'shop',
-      '--url',
-      monitor.url,
-      '--upstream',
-      google.url,
-      '--service',
-      'worker',
-    ]);
+    const proxy = await serving(desk, [...proxyArgs(monitor.url, google.url), '--service', 'worker']);
     const call = (how, count = 1) => CALLERS[name](proxy.url, how, count);
     expect([await call('plain'), await call('stream')]).toEqual([['Hi'], ['One|Two']]);
 
@@ -116,7 +106,7 @@ it('is the only retry layer for the SDK’s interactions, which retry by default
   const google = desk.keep(await serve(() => new Response(refusal('server_error').body, { status: ++reached && 500 })));
   const monitor = desk.keep(await serve(new Story().app.fetch));
   desk.env.QUOTA_CANARY_TOKEN_SHOP = 'unknown';
-  const proxy = await serving(desk, ['proxy', '--project', 'shop', '--url', monitor.url, '--upstream', google.url]);
+  const proxy = await serving(desk, proxyArgs(monitor.url, google.url));
   expect([await CALLERS['Google’s Python SDK'](proxy.url, 'interaction', 1), reached]).toEqual([
     ['InternalServerError'],
     1,
@@ -136,15 +126,7 @@ it('reaches an upstream over TLS, and only if it trusts the certificate', async 
   desk.env.QUOTA_CANARY_TOKEN_SHOP = 'unknown';
   const body = 'a'.repeat(3_000_000);
   const echo = async () => {
-    const proxy = await serving(desk, [
-      'proxy',
-      '--project',
-      'shop',
-      '--url',
-      monitor.url,
-      '--upstream',
-      google.url.replace('http', 'https'),
-    ]);
+    const proxy = await serving(desk, proxyArgs(monitor.url, google.url.replace('http', 'https')));
     return (await fetch(`${proxy.url}/v1beta/models/${FLASH}:generateContent`, { method: 'POST', body })).text();
   };
   expect(await echo()).toContain('SELF_SIGNED_CERT');

@@ -9,6 +9,7 @@ import { listen } from '../../infra/local/listen.ts';
 import { serve } from '../../infra/local/serve.ts';
 import { startProxy } from '../../infra/proxy/server.ts';
 import { sandboxToken } from '../../infra/sandbox/world.ts';
+import { proxyArgs } from '../support/cli.ts';
 import { eventually, it, serving } from '../support/desk.ts';
 import { refusal } from '../support/replies.ts';
 import { FLASH, Story } from '../support/story.ts';
@@ -174,7 +175,7 @@ it('the command passes calls while the monitor is down, prints no key or prompt,
   const upstream = desk.keep(await serve(() => new Response(PASSED)));
   const monitor = await serve(() => new Response());
   await monitor.close();
-  const args = ['proxy', '--project', 'my-shop', '--url', monitor.url, '--upstream', upstream.url];
+  const args = proxyArgs(monitor.url, upstream.url, 'my-shop');
   expect(await desk.run(args)).toMatchObject({ code: 2, err: expect.stringContaining('QUOTA_CANARY_TOKEN_MY_SHOP') });
   desk.write('.env', 'QUOTA_CANARY_TOKEN_MY_SHOP=own-token');
   const proxy = await serving(desk, args);

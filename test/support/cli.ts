@@ -16,6 +16,10 @@ export const CLI = resolve('dist/cli/main.js');
 /** Nothing of the developer's own environment reaches a child: no key, no profile and no metadata look-up. */
 export const CLEAN_ENV = { PATH: process.env.PATH, TZ: 'UTC', NO_COLOR: '1', AWS_EC2_METADATA_DISABLED: 'true' };
 
+export function proxyArgs(monitor, upstream, project = 'shop') {
+  return ['proxy', '--project', project, '--url', monitor, '--upstream', upstream];
+}
+
 /** A folder of its own in which to run the built command, and whatever must be closed afterwards. */
 export class Desk {
   folder = mkdtempSync(join(tmpdir(), 'quota-canary-'));

@@ -2,6 +2,7 @@ import { html } from 'hono/html';
 import { sum } from '../../common/numbers.ts';
 import { pathFor } from '../../common/paths.ts';
 import { DAY } from '../../common/time.ts';
+import type { Part } from '../../common/words.ts';
 import { capitalised, counted, duration, roughShare, sentences } from '../../common/words.ts';
 import type { Cause } from '../../detection/causes.ts';
 import { callsForPerson, isBlindness } from '../../detection/diagnosis.ts';
@@ -87,6 +88,11 @@ function reachOf(incident: Incident): Html {
   return html`<a href="${list}">${subject}</a> <span class="dim">seen on ${overflow && 'at least '}${counted(hit.length, 'target')}</span>`;
 }
 
+function patternOf(incident: Incident, zone: string): Html | Part {
+  const line = patternLine(incident);
+  return line && sentence(line, zone);
+}
+
 function reasonInWords(reason: string): string {
   return capitalised(
     reason.replace(/ met (\w+) in (\d+) of its last (\d+) trials/, (whole, cause: Cause, failed, all) =>
@@ -118,7 +124,7 @@ ${facts([
       endedAt === null &&
       html`Until ${time(holdUntil(incident, clearedAt), zone)}, in case it returns.`,
   ],
-  ['Pattern', patternLine(incident) && sentence(patternLine(incident), zone)],
+  ['Pattern', patternOf(incident, zone)],
   ['Ramp', rampWords(incident, overview)],
 ])}${more}</article>`;
 }
@@ -150,7 +156,7 @@ ${facts([
   ],
   ['Cause', reason],
   ['Limit', limitLine(diagnosis)],
-  ['Pattern', patternLine(incident) && sentence(patternLine(incident), zone)],
+  ['Pattern', patternOf(incident, zone)],
   ['Outages', html`${spells.slice(-MOST_SPELLS)}`],
   [
     'Transitions',

@@ -17,7 +17,7 @@ import { incidentCard, isUnderWay } from './incidents.ts';
 import type { Page } from './layout.ts';
 import { quotaBar, stateLine } from './status.ts';
 
-/** What the address asks for: words that a target's name must have, a group, and a page of the list. */
+/** What the address asks for: a target's name or part of one, a group, and a page of the list. */
 type Filter = Partial<Record<'q' | 'show' | 'page', string>>;
 
 const ROWS_ON_A_PAGE = 100;

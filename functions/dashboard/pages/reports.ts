@@ -1,22 +1,18 @@
 import { html } from 'hono/html';
-import { inZone } from '../../common/calendar.ts';
 import { reportPath } from '../../common/paths.ts';
 import { DAY, type Period } from '../../common/time.ts';
 import { reportHtml } from '../../report/formats/page.ts';
-import { titleOf } from '../../report/formats/words.ts';
+import { daysOf, titleOf } from '../../report/formats/words.ts';
 import type { WeeklyReport } from '../../report/report.ts';
 import { DAYS_KEPT } from '../../usage/past-days.ts';
 import type { Page } from './layout.ts';
 
 /** `weeks` start with this one. */
 export function reportsPage(weeks: Period[], zone: string): Page {
-  const items = weeks.map((week, index) => {
-    const [from, until] = [
-      inZone(week.from, zone).toFormat('d LLL'),
-      inZone(week.until - 1, zone).toFormat('d LLL yyyy'),
-    ];
-    return html`<li><a href="${reportPath(week, zone)}">${from} to ${until}</a><span class="dim">${['This week so far', 'Last week'][index]}</span></li>`;
-  });
+  const items = weeks.map(
+    (week, index) =>
+      html`<li><a href="${reportPath(week, zone)}">${daysOf(week, zone)}</a><span class="dim">${['This week so far', 'Last week'][index]}</span></li>`,
+  );
   const content = html`<section class="card narrow"><h1>Weekly reports</h1>
 <p class="dim">A week runs from Monday to Sunday in ${zone}.</p><ul class="rows">${items}</ul></section>`;
   return { title: 'Weekly reports', section: 'Reports', content };

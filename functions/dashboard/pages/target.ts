@@ -2,6 +2,7 @@ import { html } from 'hono/html';
 import { HISTORY_DAYS } from '../../commands/messages/target.ts';
 import { groupBy } from '../../common/lists.ts';
 import { quantile } from '../../common/numbers.ts';
+import { pathFor } from '../../common/paths.ts';
 import { capitalised, counted, number, sentences, usedShare } from '../../common/words.ts';
 import { KEYS_DELAY_MS } from '../../google/project.ts';
 import { type Incident, isFiring, type Outage } from '../../incidents/incident.ts';
@@ -19,7 +20,7 @@ import { badge } from './icons.ts';
 import { adviceList, incidentCard, incidentRecord, isUnderWay } from './incidents.ts';
 import type { Page } from './layout.ts';
 import { quotaBar, stateLine } from './status.ts';
-import { paragraphs, sentence, time } from './text.ts';
+import { sentence, time } from './text.ts';
 
 export interface TargetView {
   /** Of this target alone. */
@@ -46,8 +47,8 @@ function today({ status, quota, overview: { zone, now } }: TargetView): Html {
   const { usage } = status;
   const source = html`<p class="dim">${sentence(sourceLine(quota, zone, now), zone)}</p>`;
   if (!usage) return html`<p>Today’s usage is unknown.</p>${source}`;
-  const outlook = forecastLine(usage, zone);
-  return html`${quotaBar(status, zone, now)}${paragraphs(zone, sentences(outlook, usage.forecast?.runsOutAt ? lastingPaceLine(usage) : null))}
+  const outlook = sentences(forecastLine(usage, zone), usage.forecast?.runsOutAt ? lastingPaceLine(usage) : null);
+  return html`${quotaBar(status, zone, now)}${outlook && html`<p>${sentence(outlook, zone)}</p>`}
 ${figure('day', 'Requests since the daily reset', dayChart(usage), zone)}${source}`;
 }
 
@@ -113,7 +114,7 @@ export function targetPage(view: TargetView): Page {
   const open = overview.incidents
     .filter((incident) => isUnderWay(incident, now) && isOwn(incident))
     .map((incident) => incidentCard(incident, overview, isFiring(incident) ? adviceList(incident, zone) : undefined));
-  const content = html`<header class="title" id="title"><p><a href="/?q=${encodeURIComponent(target.project)}">${target.project}</a></p>
+  const content = html`<header class="title" id="title"><p><a href="${pathFor([], target.project)}">${target.project}</a></p>
 <div><h1>${servedName(target)}</h1>${badge(state)}${target.runbook && html`<a class="runbook" href="${target.runbook}">Runbook</a>`}</div>
 ${stateLine(status, overview)}</header>
 ${open.length > 0 && html`<section id="incidents"><h2>Open incidents</h2><div class="cards">${open}</div></section>`}

@@ -3,6 +3,7 @@ import { localTime } from '../../common/calendar.ts';
 import { iso, SECOND } from '../../common/time.ts';
 import type { Part } from '../../common/words.ts';
 import type { Html } from '../../report/formats/page.ts';
+import { unescaped } from '../../slack/unescaped.ts';
 
 export type TimeStyle = 'clock' | 'seconds' | 'date';
 
@@ -11,10 +12,6 @@ const MARKS = /(`[^`]*`|\*[^*\n]+\*|<[^<>]+>)/;
 /** The page's script rewrites it in the reader's own zone. */
 export function time(at: number, zone: string, style: TimeStyle = 'date'): Html {
   return html`<time datetime="${iso(at)}" data-style="${style}">${localTime(at, zone)}</time>`;
-}
-
-function unescaped(text: string): string {
-  return text.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
 }
 
 function entity(inside: string, zone: string): Html | string {
@@ -33,10 +30,6 @@ export function sentence(mrkdwn: Part, zone: string): Html {
     return part.startsWith('*') ? html`<strong>${sentence(inside, zone)}</strong>` : entity(inside, zone);
   });
   return html`${parts}`;
-}
-
-export function paragraphs(zone: string, ...lines: Part[]): Html {
-  return html`${lines.map((line) => line && html`<p>${sentence(line, zone)}</p>`)}`;
 }
 
 /** Terms and what they stand for. A term with nothing to say is left out. */

@@ -1,4 +1,5 @@
 import { inZone } from '../../common/calendar.ts';
+import type { Period } from '../../common/time.ts';
 import { MINUTE } from '../../common/time.ts';
 import { capitalised, counted, duration, listed, number, percent, sentences } from '../../common/words.ts';
 import type { Cause } from '../../detection/causes.ts';
@@ -21,9 +22,12 @@ export function minutes(count: number): string {
   return duration(count * MINUTE);
 }
 
+export function daysOf({ from, until }: Period, zone: string): string {
+  return `${inZone(from, zone).toFormat('d LLL')} to ${inZone(until - 1, zone).toFormat('d LLL yyyy')}`;
+}
+
 export function titleOf({ week, period, zone }: WeeklyReport): string {
-  const day = (at: number, format: string): string => inZone(at, zone).toFormat(format);
-  return `Quota health, ${day(week.from, 'd LLL')} to ${day(week.until - 1, 'd LLL yyyy')}${period.until < week.until ? ' (so far)' : ''}`;
+  return `Quota health, ${daysOf(week, zone)}${period.until < week.until ? ' (so far)' : ''}`;
 }
 
 function times(count: number): string {
