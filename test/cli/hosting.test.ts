@@ -36,6 +36,9 @@ it('/quota and buttons come over Socket Mode, act once, and outlast a dropped so
   });
   await eventually(() => words(world.slack.messages[0])).toContain('Acknowledged by @U2');
   expect(world.slack.answers.map(words)).toEqual([expect.stringContaining('1 failing')]);
+
+  slack.send({ type: 'disconnect', reason: 'refresh_requested' });
+  await eventually(() => slack.connections).toBe(3);
   expect([(await run.stop()).code, (run.out + run.err).includes(APP_TOKEN)]).toEqual([0, false]);
 });
 

@@ -36,6 +36,19 @@ describe('Vertex AI', () => {
     expect(story.slack.messages).toEqual([]);
   });
 
+  it.each([
+    ['embed', `publishers/google/models/${FLASH}:predict`, { instances: [{ content: 'a' }] }],
+    ['openai', 'endpoints/openapi/chat/completions', { model: `google/${FLASH}`, max_tokens: 1 }],
+  ])('is probed in its own form of the %s API, and a pass there is understood', async (api, path, body) => {
+    const story = new Story({ projects: { shop: { ...onVertex(['global']), models: { [FLASH]: { api } } } } });
+    const [{ gemini }, sent] = [story, []];
+    story.gemini = (url, request) => sent.push({ url, ...request }) && gemini(url, request);
+    await story.until('10:30');
+    const url = `https://aiplatform.googleapis.com/v1/projects/shop-123456/locations/global/${path}`;
+    expect(JSON.parse(sent.find((request) => request.url === url).body)).toMatchObject(body);
+    expect([new Set(story.probes().map(({ cause }) => cause)), story.slack.messages]).toEqual([new Set(['ok']), []]);
+  });
+
   it('a busy location is one alert for its projects, which names the location that works and no quota', async () => {
     const projects = { shop: onVertex(['us-central1', 'global']), ads: onVertex(['us-central1'], 'ads-1234567') };
     const story = await new Story({ projects, faults: [spell({ location: 'us-central1' })] }).until('11:20');
