@@ -9,15 +9,28 @@ import { CONFIG_NAME, findConfig, loadConfig } from '../local/config-file.ts';
 import { environmentFiles, fromEnvironment, loadEnvironment } from '../local/environment.ts';
 import type { Monitor } from '../local/monitor.ts';
 import { remark } from '../local/terminal.ts';
-import { onEdit } from '../local/watch-files.ts';
+import { type OnEdit, watchFiles } from '../local/watch-files.ts';
 import type { Options } from './setup.ts';
 
 const KEPT =
   'The edited config was refused, so quota-canary goes on with the one before. It would not start again with this one.';
 
-/** Takes up each edit of the config or of `.env` that passes `check`. Gives a way to stop. */
-export function keepReloading(monitor: Monitor, options: Options, check: (fleet: Fleet) => Promise<void>): () => void {
+export interface WatchedConfig {
+  config: string;
+  onEdit: OnEdit;
+}
+
+export function watchConfig(options: Options): WatchedConfig {
   const config = findConfig(options.config) ?? CONFIG_NAME;
+  return { config, onEdit: watchFiles([config, ...environmentFiles(config)]) };
+}
+
+/** Takes up each edit of the config or of `.env` that passes `check`. Gives a way to stop. */
+export function keepReloading(
+  monitor: Monitor,
+  { config, onEdit }: WatchedConfig,
+  check: (fleet: Fleet) => Promise<unknown>,
+): () => void {
   const slackSetUp = (): string =>
     `${Boolean(fromEnvironment('SLACK_BOT_TOKEN'))} ${fromEnvironment('SLACK_APP_TOKEN')}`;
   const startedWith = slackSetUp();
@@ -50,7 +63,7 @@ export function keepReloading(monitor: Monitor, options: Options, check: (fleet:
       remark('The change to Slack’s tokens takes effect when you restart quota-canary.');
   };
   const inTurn = pLimit(1);
-  return onEdit([config, ...environmentFiles(config)], () => {
+  return onEdit(() => {
     inTurn(reload).catch((error) => remark(`Could not take up the config: ${redact(messageOf(error))}`));
   });
 }

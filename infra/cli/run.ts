@@ -16,12 +16,19 @@ import { startMonitor } from '../local/monitor.ts';
 import { untilStopped } from '../local/signals.ts';
 import { localZone, print, remark } from '../local/terminal.ts';
 import { terminalChat } from '../local/terminal-chat.ts';
-import { checkedReceivers, RECEIVER_NAMES } from './receivers.ts';
-import { keepReloading } from './reload.ts';
+import { checkedReceivers, type OwnReceiver, RECEIVER_NAMES } from './receivers.ts';
+import { keepReloading, type WatchedConfig, watchConfig } from './reload.ts';
 import { loadFleet, mayAuthorise, missingKey, type Options, projectsOf, slackApiUrl } from './setup.ts';
 import { tellFault } from './tell-fault.ts';
 
 export type RunOptions = Options & { data: string; host: string; port: number };
+
+interface SetUp {
+  fleet: Fleet;
+  chat: Chat;
+  receivers: OwnReceiver[];
+  watched: WatchedConfig;
+}
 
 function chooseChat(): Chat {
   const token = fromEnvironment('SLACK_BOT_TOKEN');
@@ -33,15 +40,16 @@ function chooseChat(): Chat {
   });
 }
 
-/** Throws if the monitor could not do its work with these settings. */
-async function checkSetUp({ config, targets }: Fleet, chat: Chat): Promise<void> {
+/** Throws if the monitor could not do its work with these settings. Gives the receivers that they turn on. */
+async function checkSetUp({ config, targets }: Fleet, chat: Chat): Promise<OwnReceiver[]> {
   if (chat instanceof SlackChat) requireChannels(config);
-  await checkedReceivers();
+  const receivers = await checkedReceivers();
   const projects = projectsOf(targets);
   const authorised = await Promise.all(projects.map(mayAuthorise));
   const missing = projects.filter((_, index) => !authorised[index]).map(missingKey);
   if (missing.length === projects.length) throw new UsageError(missing.slice(0, 10).join('\n'));
   for (const warning of missing) remark(warning);
+  return receivers;
 }
 
 function lineFor(event: LogEvent): string | undefined {
@@ -76,7 +84,11 @@ function commandsLine(): string {
     : '/quota and buttons are off until SLACK_APP_TOKEN is set.';
 }
 
-async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunOptions): Promise<void> {
+async function watch(
+  { fleet, chat, receivers, watched }: SetUp,
+  database: Database,
+  options: RunOptions,
+): Promise<void> {
   const stopped = untilStopped();
   const stopExpiring = keepExpiring(database.client, (error) =>
     log({ event: 'failure', what: 'deleting old data', error }),
@@ -101,9 +113,8 @@ async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunO
       chat instanceof SlackChat ? 'Alerts go to Slack.' : 'SLACK_BOT_TOKEN is not set, so alerts go to this terminal.',
     );
     print(commandsLine());
-    const receivers = await checkedReceivers();
     if (receivers.length > 0) print(`Events also go to: ${listed(receivers.map((name) => RECEIVER_NAMES[name]))}.`);
-    const stopReloading = keepReloading(monitor, options, (next) => checkSetUp(next, chat));
+    const stopReloading = keepReloading(monitor, watched, (next) => checkSetUp(next, chat));
     await stopped;
     stopReloading();
     await monitor.close();
@@ -113,16 +124,17 @@ async function watch(fleet: Fleet, chat: Chat, database: Database, options: RunO
 }
 
 export async function run(options: RunOptions): Promise<void> {
+  const watched = watchConfig(options);
   const fleet = loadFleet(options);
   const chat = chooseChat();
-  await checkSetUp(fleet, chat);
+  const receivers = await checkSetUp(fleet, chat);
   const tell = async (fault: DataFault): Promise<void> => {
     if (chat instanceof SlackChat) await tellFault(chat, fleet.config, options.data, fault);
   };
   try {
     await withDataFolder(options.data, 'run', async (database, loss) => {
       if (loss) remark(loss.message);
-      await Promise.all([watch(fleet, chat, database, options), loss && tell(loss)]);
+      await Promise.all([watch({ fleet, chat, receivers, watched }, database, options), loss && tell(loss)]);
     });
   } catch (error) {
     if (error instanceof DataFault) await tell(error);

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -67,6 +68,20 @@ it('run takes up an edited config, keeps the old one if that is bad, and outlive
   run.child.kill('SIGHUP');
   await eventually(watched).toEqual(['passing']);
   expect((await run.stop()).code).toBe(0);
+});
+
+it('an edit or a SIGHUP that comes while run is still starting is not lost', async ({ desk }) => {
+  await desk.connect(shop());
+  const whole = readFileSync(join(desk.folder, 'quota-canary.yaml'), 'utf8');
+  const { projects, ...rest } = JSON.parse(whole);
+  desk.write('quota-canary.yaml', { ...rest, projects: { ...projects, keyless: projects.shop } });
+  const run = desk.start(['run', '--port', '0']);
+  // The missing key is named once the config has been read, and before the data folder is opened.
+  await once(run.child.stderr, 'data');
+  desk.write('quota-canary.yaml', whole);
+  run.child.kill('SIGHUP');
+  await eventually(() => run.err).toContain('now watching 1 target.');
+  expect(run.out).toContain('Watching 2 targets');
 });
 
 it('run listens where it is told, with its database on loopback, and gives links until a rotation', async ({
