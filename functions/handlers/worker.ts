@@ -1,10 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import pLimit from 'p-limit';
+import { Bulkhead, workLambdasFor } from '../aws/bulkhead.ts';
 import { GOOGLE_CREDENTIALS } from '../aws/parameters.ts';
 import { parseJson } from '../common/json.ts';
 import { redact } from '../common/redact.ts';
 import { messageOf } from '../common/usage-error.ts';
+import { receiverOf } from '../events/event.ts';
 import { googleAccess } from '../google/access.io.ts';
 import type { Queued } from '../jobs/job.ts';
 import { runJob } from '../jobs/run-job.ts';
@@ -13,11 +15,16 @@ import { SlackChat } from '../slack/web.io.ts';
 import { environment, fleet, log, now, queue, secrets } from './services.ts';
 import { store } from './table.ts';
 
+const bulkhead = new Bulkhead(store, workLambdasFor(fleet().config), now);
 const runtime: Runtime = {
   fleet: fleet(),
   store,
   queue,
-  chat: new SlackChat({ token: () => secrets.get('SLACK_BOT_TOKEN'), apiUrl: environment.SLACK_API_URL, fetch }),
+  chat: new SlackChat({
+    token: () => secrets.get('SLACK_BOT_TOKEN'),
+    apiUrl: environment.SLACK_API_URL,
+    fetch: bulkhead.around('slack', fetch),
+  }),
   page: async (page) => (await import('../aws/pager.ts')).publish(environment.PAGE_TOPIC_ARN, page),
   google: googleAccess({
     origin: environment.GOOGLE_API_URL,
@@ -35,6 +42,10 @@ const runtime: Runtime = {
   log,
 };
 
+function runtimeFor({ job }: Queued): Runtime {
+  return job.kind === 'forward' ? { ...runtime, fetch: bulkhead.around(receiverOf(job.id), fetch) } : runtime;
+}
+
 /** Serves both queues. A message comes again if any of its jobs fails, and the others then find nothing due. */
 export async function handler({ Records: records }: SQSEvent): Promise<SQSBatchResponse> {
   const messages = records.map(({ body }) => [parseJson(body)].flat() as Queued[]);
@@ -46,7 +57,7 @@ export async function handler({ Records: records }: SQSEvent): Promise<SQSBatchR
   // Reports of one target would only collide, and a write that loses is charged too.
   const inTurn = pLimit(1);
   const run = async (queued: Queued): Promise<void> =>
-    queued.job.kind === 'observe' ? inTurn(runJob, runtime, queued) : runJob(runtime, queued);
+    queued.job.kind === 'observe' ? inTurn(runJob, runtime, queued) : runJob(runtimeFor(queued), queued);
   const succeeds = (queued: Queued): Promise<boolean> =>
     run(queued).then(
       () => true,

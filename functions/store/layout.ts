@@ -32,6 +32,7 @@ export const PARTITIONS = {
   keyUse: 'keys',
   dashboard: 'dashboard',
   claim: 'claim',
+  wait: 'wait',
   probe: 'probe',
   client: 'client',
 } as const;

@@ -50,3 +50,10 @@ export interface TickRecord {
   /** Recent stretches in which the monitor did not run. */
   gaps: Period[];
 }
+
+/** A Lambda that is waiting for Slack or a receiver to reply. */
+export interface Wait {
+  id: string;
+  service: string;
+  since: number;
+}

@@ -15,7 +15,7 @@ import type { Scope } from '../targets/fleet.ts';
 import { LIMIT_KINDS, TIERS } from '../targets/limits.ts';
 import type { TargetState } from '../targets/state.ts';
 import type { Handover } from './format-1/upgrade.ts';
-import type { Post, ProbeRecord, ReviewMark, TickRecord } from './records.ts';
+import type { Post, ProbeRecord, ReviewMark, TickRecord, Wait } from './records.ts';
 import {
   acknowledged,
   cause,
@@ -265,6 +265,7 @@ export const filedTally: Schema<{ target: string; tally: Tally } | null> = z.obj
 export const reportMark = z.object({ doneWeek: maybeNumber });
 export const mute: Schema<Mute> = z.object(muteFields);
 export const claim = z.object({ leaseUntil: number, done: flag });
+export const waits: Schema<Wait[]> = z.array(z.object({ id: text, service: text, since: number }));
 export const clients: Schema<Clients> = z.object({
   minute: number,
   current: z.array(number),

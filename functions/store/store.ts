@@ -56,6 +56,7 @@ export interface Store {
   dashboard: CollectionOf<'dashboardAccess'>;
   /** Slack requests that are being acted on, or have been. */
   claims: CollectionOf<'claim'>;
+  waits: CollectionOf<'waits'>;
   /** By send time. */
   probes(target: string): CollectionOf<'probeRecord'>;
   /** The clients that asked a gate that was not open. */
@@ -122,6 +123,7 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
       secret: '',
     })),
     claims: collection(PARTITIONS.claim, schemas.claim, DAY, () => ({ leaseUntil: 0, done: false })),
+    waits: collection(PARTITIONS.wait, schemas.waits, HOUR, () => []),
     probes: (target) => collection(`${PARTITIONS.probe}#${target}`, schemas.probeRecord, PROBES_KEPT_MS, none),
     clients: (target) => collection(`${PARTITIONS.client}#${target}`, schemas.clients, HOUR, noClients),
   };

@@ -9,6 +9,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
+import { workLambdasFor } from '../../functions/aws/bulkhead.ts';
 import type { Environment } from '../../functions/aws/environment.ts';
 import { type Deployment, deploymentPath } from '../../functions/aws/parameters.ts';
 import { clamp, sum } from '../../functions/common/numbers.ts';
@@ -29,14 +30,13 @@ export interface QuotaCanaryProps {
 }
 
 const PROBES_A_MINUTE_FOR_EACH_LAMBDA = 20;
-const TARGETS_FOR_EACH_WORKER = 250;
 
 /** Up to about 200 targets, the two queues leave room for the tick and Slack within a new account's limit of 10. */
 function concurrencyFor({ targets }: Config): Record<'probe' | 'work', number> {
   const probesAMinute = sum(targets.map(withAssumedLimit).map(dailyBudget)) / 1440;
   return {
     probe: clamp(Math.ceil(probesAMinute / PROBES_A_MINUTE_FOR_EACH_LAMBDA), 4, 200),
-    work: Math.max(3, Math.ceil(targets.length / TARGETS_FOR_EACH_WORKER)),
+    work: workLambdasFor({ targets }),
   };
 }
 
