@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import type { Server, ServerResponse } from 'node:http';
 import { CreateTableCommand, DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import dynalite from 'dynalite';
 import { DynamoTable, dynamoClient } from '../../functions/store/dynamo.ts';
@@ -67,12 +69,25 @@ export function connect(endpoint: string): Database {
   return { table: new DynamoTable(client, TABLE_NAME), client, endpoint, close: async () => client.destroy() };
 }
 
+/** Closed in the middle of a request, dynalite would throw from a callback and leave the write half done. */
+function unansweredOf(server: Server): Set<ServerResponse> {
+  const unanswered = new Set<ServerResponse>();
+  server.on('request', (request, response) => {
+    request.on('end', () => response.closed || unanswered.add(response));
+    response.on('close', () => unanswered.delete(response));
+  });
+  return unanswered;
+}
+
 /** Starts DynamoDB in this process: on disk at `path`, or in memory. */
 export async function startDatabase(path?: string): Promise<Database> {
-  const server = await listen(dynalite({ path, createTableMs: 0 }));
+  const dynamo = dynalite({ path, createTableMs: 0 });
+  const unanswered = unansweredOf(dynamo);
+  const server = await listen(dynamo);
   const client = localClient(server.url);
   await ensureTable(client);
-  const close = (): Promise<void> => {
+  const close = async (): Promise<void> => {
+    for (const response of unanswered) await once(response, 'close');
     client.destroy();
     return server.close();
   };

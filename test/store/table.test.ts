@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { DAY } from '../../functions/common/time.ts';
 import { openStore } from '../../functions/store/store.ts';
-import { startDatabase } from '../../infra/local/database.ts';
+import { connect, startDatabase } from '../../infra/local/database.ts';
 import { deleteExpired } from '../../infra/local/expiry.ts';
 import { MemoryTable } from '../../infra/sandbox/memory-table.ts';
 import { at, FLASH, manyProjects, Story, words } from '../support/story.ts';
@@ -125,4 +125,15 @@ it('jobs that change one row at once take turns', async () => {
     ),
   );
   expect([writes.every(Boolean), await claims.read('busy')]).toEqual([true, { done: false, leaseUntil: 150 }]);
+});
+
+it('the embedded database finishes the writes that are under way before it closes', async () => {
+  const closing = await startDatabase();
+  const { table, close } = connect(closing.endpoint);
+  const write = (n) => table.put(row('tick', `${n}`, { due: { at: n, setAt: n } }), null).catch(() => false);
+  const writes = Array.from({ length: 30 }, (_, n) => write(n));
+  await Promise.race(writes);
+  await closing.close();
+  expect((await Promise.all(writes)).filter(Boolean).length).toBeGreaterThan(1);
+  await close();
 });
