@@ -9,7 +9,10 @@ export function readFrames(body: string): object[] {
 
 function streamFrames(body: string): unknown[] {
   const lines = body.split(/\r?\n/);
-  const events = lines.filter((line) => /^data: ?\{/.test(line)).map((line) => parseJson(line.slice('data:'.length)));
+  // A parse that fails costs far more than one that works, and a log may hold many cut-off events.
+  const events = lines
+    .filter((line) => /^data: ?\{/.test(line) && line.trimEnd().endsWith('}'))
+    .map((line) => parseJson(line.slice('data:'.length)));
   return [...events, parseJson(lines.filter((line) => !/^(?:data|event|id)?:/.test(line)).join('\n'))];
 }
 
