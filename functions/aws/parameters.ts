@@ -27,9 +27,10 @@ export interface Deployment {
   url: string;
   /** Of the function that reads from Google Cloud. */
   roleArn: string;
+  pageTopicArn: string;
 }
 
-/** Where a stack says what its table, its URL and its role are. */
+/** Where a stack says what its table, its URL, its role and its topic are. */
 export function deploymentPath(stackName: string): string {
   return `/${stackName}/deployment`;
 }

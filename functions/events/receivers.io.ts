@@ -1,4 +1,5 @@
 import { dig } from '../common/json.ts';
+import { retryAfterSeconds } from '../common/retry-after.ts';
 import { HOUR, SECOND } from '../common/time.ts';
 import { messageOf } from '../common/usage-error.ts';
 import type { Runtime } from '../jobs/runtime.ts';
@@ -51,8 +52,7 @@ async function post({ fetch, now }: Sender, { url, headers, body }: EventRequest
     });
     await response.body?.cancel();
     if (response.ok) return undefined;
-    const hint = response.headers.get('retry-after') ?? '';
-    const askedMs = /^\d+$/.test(hint) ? Number(hint) * SECOND : Date.parse(hint) - now();
+    const askedMs = (retryAfterSeconds(response.headers.get('retry-after'), now()) ?? 0) * SECOND;
     const waitMs = askedMs > 0 ? Math.min(askedMs, HOUR) : response.status === 429 ? RATE_LIMIT_WAIT_MS : undefined;
     return {
       ok: false,
@@ -74,7 +74,7 @@ export async function sendEvent(
   try {
     if (receiver !== TOPIC) return await post(sender, await requestFor(sender, receiver, event));
     await sender.page?.({
-      state: event.type === 'incident.opened' ? 'opened' : 'recovered',
+      state: event.type === 'incident.recovered' ? 'recovered' : 'opened',
       ...(event as IncidentEvent).data,
     });
     return undefined;

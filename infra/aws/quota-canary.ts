@@ -107,6 +107,7 @@ export class QuotaCanary extends Construct {
       table: this.table.tableName,
       url: this.url,
       roleArn: functions.probe.role.roleArn,
+      pageTopicArn: this.pageTopic.topicArn,
     };
     new StringParameter(this, 'Deployment', {
       parameterName: deploymentPath(config.stackName),

@@ -26,7 +26,7 @@ export async function doctor(options: Options & { deployed?: boolean; testAlert?
     examineSlack(fleet, options),
     examineReceivers(fleet, options.testAlert ?? false),
     options.deployed
-      ? (await import('./doctor/stack.ts')).examineStack(fleet)
+      ? (await import('./doctor/stack.ts')).examineStack(fleet, options.testAlert ?? false)
       : skipped('Stack', 'not checked; add --deployed.'),
   ]);
   const checkups = parts.flat();

@@ -222,7 +222,14 @@ it('the synthesised bundles go from tick to alert to slash command, within their
   const made = aws.calls.filter(({ caller }) => caller !== 'person');
   expect(new Set(made.map(({ caller }) => caller)).size).toBe(4);
   expect(made.filter((call) => !isAllowed(template, lambdaOf(call.caller), call))).toEqual([]);
-  expect(await desk.run(['doctor', '--deployed'])).toMatchObject({ code: 0 });
+  const published = aws.published.splice(0);
+  expect(await desk.run(['doctor', '--deployed', '--test-alert'])).toMatchObject({ code: 0 });
+  expect(aws.published).toMatchObject(
+    ['opened', 'recovered'].map((state) => ({
+      TopicArn: published[0].TopicArn,
+      Subject: expect.stringContaining(`${state}: This is a test`),
+    })),
+  );
   expect(await desk.json(['status', '--deployed'])).toMatchObject([{ cause: 'rpd' }, { cause: 'rpd' }]);
 });
 

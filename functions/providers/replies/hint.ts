@@ -1,3 +1,4 @@
+import { retryAfterSeconds } from '../../common/retry-after.ts';
 import { SECOND } from '../../common/time.ts';
 import { isWebPage } from './flatten.ts';
 
@@ -12,14 +13,6 @@ function unitSeconds(unit: string): number {
   if (/^(?:ms|milli)/i.test(unit)) return 0.001;
   if (/^h/i.test(unit)) return 3600;
   return /^m/i.test(unit) ? 60 : 1;
-}
-
-function fromHeader(value: string | undefined, now: number): number | null {
-  if (!value) return null;
-  if (/^\s*\d{1,9}(?:\.\d+)?\s*$/.test(value)) return Number(value);
-  // `Date.parse` makes a date of almost anything, such as "-1"; an HTTP date has a time of day.
-  const date = /\d\d:\d\d:\d\d/.test(value) ? Date.parse(value) : Number.NaN;
-  return Number.isNaN(date) ? null : Math.max(0, Math.round((date - now) / SECOND));
 }
 
 function fromSentence(flat: string): number | null {
@@ -37,5 +30,5 @@ export function readHint(flat: string, retryAfter: string | undefined, now: numb
   if (info) return Number(info[1] ?? info[2]);
   const milliseconds = PASTED_MILLISECONDS.exec(flat)?.[1];
   if (milliseconds && !retryAfter) return Number(milliseconds) / SECOND;
-  return fromHeader(retryAfter ?? PASTED_HEADER.exec(flat)?.[1], now) ?? fromSentence(flat);
+  return retryAfterSeconds(retryAfter ?? PASTED_HEADER.exec(flat)?.[1], now) ?? fromSentence(flat);
 }

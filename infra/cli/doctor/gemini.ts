@@ -17,10 +17,9 @@ async function examineProject(fleet: Fleet, first: Target): Promise<Checkup[]> {
   const key = await credentialFor(first);
   const keyCheck = `${signsIn(first) ? 'Credentials' : 'Key'} of ${first.project}`;
   if ('unsent' in key) {
-    const variable = /: (.*) is not set/.exec(key.unsent.message)?.[1];
     return [
-      variable
-        ? failed(keyCheck, 'not set.', `Set ${variable}, in the environment or in .env.`)
+      key.missing
+        ? failed(keyCheck, 'not set.', `Set ${key.missing.join(' or ')}, in the environment or in .env.`)
         : failed(keyCheck, key.unsent.message, plain(SIGN_IN, 'UTC')),
     ];
   }

@@ -1,5 +1,6 @@
 import { messageOf } from '../../../functions/common/usage-error.ts';
-import { isSetUp, requestFor, sendEvent } from '../../../functions/events/receivers.io.ts';
+import { type Receiver, TOPIC } from '../../../functions/events/event.ts';
+import { isSetUp, requestFor, type Sender, sendEvent } from '../../../functions/events/receivers.io.ts';
 import type { Fleet } from '../../../functions/targets/fleet.ts';
 import { heartbeatSecret } from '../../../functions/targets/fleet.ts';
 import { fromEnvironment } from '../../local/environment.ts';
@@ -10,20 +11,31 @@ const FIXES = {
   pagerduty:
     'Copy the key of the service’s Events API v2 integration to PAGERDUTY_ROUTING_KEY. For an account in the EU, set PAGERDUTY_API_URL to https://events.eu.pagerduty.com.',
   webhook: 'Check WEBHOOK_URL, and that the receiver has the same WEBHOOK_SECRET and answers with a 2xx.',
+  [TOPIC]: 'This test needs sns:Publish on the stack’s PageTopic. The stack’s own pages do not depend on your rights.',
 };
 
-async function examineReceiver(receiver: OwnReceiver, testAlert: boolean): Promise<Checkup[]> {
-  const [check, event] = [RECEIVER_NAMES[receiver], testEvent()];
-  if (!(await isSetUp(SENDER, receiver))) return [];
-  const problem = await requestFor(SENDER, receiver, event).then(() => undefined, messageOf);
-  if (problem) return [failed(check, 'its settings are wrong.', problem)];
-  if (!testAlert) return [skipped(check, 'set, but not tried; add --test-alert.')];
-  const isPage = receiver === 'pagerduty';
+export async function tryReceiver(
+  sender: Sender,
+  receiver: Receiver,
+  check: string,
+  testAlert: boolean,
+): Promise<Checkup> {
+  if (!testAlert) return skipped(check, 'set, but not tried; add --test-alert.');
+  const [event, isPage] = [testEvent(), receiver !== 'webhook'];
   const failure =
-    (await sendEvent(SENDER, receiver, event)) ??
-    (isPage && (await sendEvent(SENDER, receiver, { ...event, type: 'incident.recovered' })));
-  if (failure) return [failed(check, `the test failed: ${failure.error}.`, FIXES[receiver])];
-  return [passed(check, isPage ? 'a test alert was triggered, and then resolved.' : 'it took a test event.')];
+    (await sendEvent(sender, receiver, event)) ??
+    (isPage && (await sendEvent(sender, receiver, { ...event, type: 'incident.recovered' })));
+  if (failure) return failed(check, `the test failed: ${failure.error}.`, FIXES[receiver]);
+  return passed(check, isPage ? 'a test alert was triggered, and then resolved.' : 'it took a test event.');
+}
+
+async function examineReceiver(receiver: OwnReceiver, testAlert: boolean): Promise<Checkup[]> {
+  const check = RECEIVER_NAMES[receiver];
+  if (!(await isSetUp(SENDER, receiver))) return [];
+  const problem = await requestFor(SENDER, receiver, testEvent()).then(() => undefined, messageOf);
+  return [
+    problem ? failed(check, 'its settings are wrong.', problem) : await tryReceiver(SENDER, receiver, check, testAlert),
+  ];
 }
 
 export async function examineReceivers({ targets, config }: Fleet, testAlert: boolean): Promise<Checkup[]> {

@@ -1,16 +1,20 @@
 import { GetParametersCommand } from '@aws-sdk/client-ssm';
+import { publish } from '../../../functions/aws/pager.ts';
 import { chunks } from '../../../functions/common/lists.ts';
 import { messageOf } from '../../../functions/common/usage-error.ts';
 import { counted, duration, listed } from '../../../functions/common/words.ts';
+import { TOPIC } from '../../../functions/events/event.ts';
 import { ONLY } from '../../../functions/store/store.ts';
 import type { Fleet } from '../../../functions/targets/fleet.ts';
 import { STALE_TICK_MS } from '../../../functions/targets/status.ts';
 import { onAws, readDeployment, ssmClient } from '../account.ts';
+import { SENDER } from '../receivers.ts';
 import { secretsOf } from '../secrets.ts';
 import { network, projectsOf } from '../setup.ts';
 import { awsStore } from '../source.ts';
 import { type Checkup, failed, passed, skipped } from './checkup.ts';
 import { problemCheckup } from './google.ts';
+import { tryReceiver } from './receivers.ts';
 
 async function examineSecrets(fleet: Fleet): Promise<Checkup> {
   const client = ssmClient();
@@ -79,15 +83,21 @@ async function examineReads({ targets }: Fleet, table: string): Promise<Checkup[
   });
 }
 
-export async function examineStack(fleet: Fleet): Promise<Checkup[]> {
+async function examineTopic({ targets }: Fleet, topicArn: string, testAlert: boolean): Promise<Checkup[]> {
+  if (targets.every(({ notify }) => notify !== 'page')) return [];
+  return [await tryReceiver({ ...SENDER, page: (page) => publish(topicArn, page) }, TOPIC, 'SNS topic', testAlert)];
+}
+
+export async function examineStack(fleet: Fleet, testAlert: boolean): Promise<Checkup[]> {
   try {
     return await onAws(async () => {
-      const { table, url } = await readDeployment(fleet.config.stackName);
+      const { table, url, pageTopicArn } = await readDeployment(fleet.config.stackName);
       return [
         passed('Stack', `deployed at ${url}`),
         await examineSecrets(fleet),
         ...(await examineTicks(fleet, table)),
         ...(await examineReads(fleet, table)),
+        ...(await examineTopic(fleet, pageTopicArn, testAlert)),
       ];
     });
   } catch (error) {
