@@ -1,6 +1,5 @@
 import type { StatusWithUsage } from '../targets/overview.ts';
-import { isBlind } from '../targets/overview.ts';
-import { isSpent, runsOutAt } from '../usage/usage.ts';
+import { isBlind, riskOf } from '../targets/overview.ts';
 
 /** The dashboard's groups of targets, trouble first. */
 export const GROUPS = {
@@ -18,16 +17,12 @@ export interface Badge {
   label: string;
 }
 
+const RISKS = { spent: 'Quota spent', running_out: 'Running out', surging: 'Surging' };
+
 export const BLIND: Badge = { group: 'unknown', label: 'Cannot see' };
 
 export function plainBadge(group: Group): Badge {
   return { group, label: GROUPS[group] };
-}
-
-export function riskOf({ usage, isWarned }: StatusWithUsage): string | undefined {
-  if (usage && isSpent(usage)) return 'Quota spent';
-  if (isWarned || runsOutAt(usage)) return 'Running out';
-  return usage?.forecast?.surge?.runsOutAt ? 'Surging' : undefined;
 }
 
 /** A monitor that has stopped, or whose own key or network fails, vouches for nothing. */
@@ -36,7 +31,7 @@ export function badgeOf(status: StatusWithUsage, hasStopped: boolean): Badge {
   if (condition === 'failing') return isBlind(status) ? BLIND : plainBadge('failing');
   if (hasStopped) return plainBadge('unknown');
   const risk = riskOf(status);
-  if (risk) return { group: 'risk', label: risk };
+  if (risk) return { group: 'risk', label: RISKS[risk] };
   if (condition === 'unconfirmed') return plainBadge('unconfirmed');
   if (failsElsewhere) return { group: 'unconfirmed', label: 'Fails elsewhere' };
   if (condition === 'ramping') return plainBadge('recovering');

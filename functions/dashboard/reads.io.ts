@@ -9,10 +9,8 @@ import type { WeeklyReport } from '../report/report.ts';
 import type { Target } from '../targets/fleet.ts';
 import { coversAll, scopesOf } from '../targets/fleet.ts';
 import type { Overview, StatusWithUsage } from '../targets/overview.ts';
-import { readTarget } from '../targets/row.io.ts';
 import { readOverview } from '../targets/status.io.ts';
-import type { Quota } from '../usage/quota.ts';
-import { readQuotas } from '../usage/usage.io.ts';
+import { readProjectFacts } from '../usage/usage.io.ts';
 import type { TargetView } from './pages/target.ts';
 import { overviewRefreshMs } from './refresh.ts';
 
@@ -54,9 +52,9 @@ export class SharedReads {
 
   async target(reader: Reader, target: Target): Promise<TargetView> {
     const now = reader.now();
-    const [overview, [quota], probes] = await Promise.all([
+    const [overview, factsOf, probes] = await Promise.all([
       readOverview(reader, [target]),
-      readTarget(reader, target).then((watched) => readQuotas(reader, [watched])),
+      readProjectFacts(reader, [target]),
       reader.store.probes(target.id).all({ from: iso(now - DAY) }),
     ]);
     const live = overview.incidents.map(({ id, version }) => `${id} ${version}`);
@@ -65,8 +63,7 @@ export class SharedReads {
     );
     return {
       overview,
-      status: overview.statuses[0] as StatusWithUsage,
-      quota: quota as Quota,
+      status: { ...(overview.statuses[0] as StatusWithUsage), ...factsOf(target) },
       probes: [...probes.values()].flatMap((probe) => (probe?.source === 'probe' ? probe : [])),
       outages,
     };

@@ -14,6 +14,8 @@ export interface Transition {
   from: State;
   to: State;
   reason: string;
+  /** Of the failures that the reason counts. */
+  cause?: Cause;
 }
 
 /** One target's part in an incident. */

@@ -1,5 +1,6 @@
 import { quantile } from '../common/numbers.ts';
 import { earliestAfter, HOUR, MINUTE } from '../common/time.ts';
+import { counted } from '../common/words.ts';
 import { familyOf } from '../detection/causes.ts';
 import { isFailing } from '../detection/history.ts';
 import { FLAPPING_WINDOW_MS, holdUntil, RELAPSE_WINDOW_MS, reopensUntil } from './damping.ts';
@@ -38,7 +39,7 @@ interface Review {
 }
 
 /** The next state and the reason for it, or when to look again if nothing else happens. */
-type Move = { to: State; reason: string } | { waitUntil: number | null };
+type Move = Omit<Transition, 'at' | 'from'> | { waitUntil: number | null };
 
 const SPARSE_MS = 30 * MINUTE;
 const LOOK_AGAIN_MS = 2 * MINUTE;
@@ -47,7 +48,7 @@ const DURATIONS_KEPT = 20;
 const TRANSITIONS_KEPT = 20;
 
 function describe({ target, history }: Member): string {
-  return `${target.id} met ${history.diagnosis.cause} in ${history.failures.count} of its last ${history.trials.length} trials`;
+  return `${target.id} failed ${history.failures.count} of its last ${counted(history.trials.length, 'trial')}`;
 }
 
 /** Opens an incident, or reopens the one that the scope has. */
@@ -89,7 +90,7 @@ function fire({ draft, hit, now }: Review): Move {
     until: null,
   });
   draft.incident = incident;
-  return { to: 'firing', reason: `${earlier ? 'relapse' : 'confirmed'}: ${describe(lead)}` };
+  return { to: 'firing', reason: `${earlier ? 'relapse' : 'confirmed'}: ${describe(lead)}`, cause: diagnosis.cause };
 }
 
 function recover({ draft, now }: Review, incident: Incident, reason: string): Move {
@@ -106,7 +107,8 @@ function recover({ draft, now }: Review, incident: Incident, reason: string): Mo
 function whileQuiet(review: Review, state: State): Move {
   if (review.hit.length > 0) return fire(review);
   const suspect = review.members.find(isNotable);
-  if (suspect && state === 'resolved') return { to: 'suspected', reason: describe(suspect) };
+  if (suspect && state === 'resolved')
+    return { to: 'suspected', reason: describe(suspect), cause: suspect.history.diagnosis.cause };
   return !suspect && state === 'suspected'
     ? { to: 'resolved', reason: 'passes dismissed the suspicion' }
     : { waitUntil: null };

@@ -23,6 +23,8 @@ export interface TargetHistory {
   stopped: Period[];
   usage: SourcedDay[];
   keyUse: KeyUse | null;
+  /** What the week's report said of its quota, once the days behind that may have gone. */
+  filedHealth: QuotaHealth | null;
   /** Its project has a billing account, by the config or by Google. */
   isBilled: boolean;
   stated: StatedLimits;
@@ -117,6 +119,6 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
       typeof target.rpd === 'number'
         ? sum(tallies.map(({ charged }) => charged)) / (target.rpd * Math.max(1, days))
         : null,
-    quota: quotaHealthOf(target, history.usage, history.keyUse, week, period),
+    quota: history.filedHealth ?? quotaHealthOf(target, history.usage, history.keyUse, week, period),
   };
 }

@@ -11,6 +11,7 @@ import { STALE_TICK_MS } from '../targets/status.ts';
 import { noPastDays, seriesOf, withDays } from '../usage/past-days.ts';
 import { FRESH_USAGE_MS } from '../usage/usage.ts';
 import type { TargetHistory } from './figures.ts';
+import { readFiledHealth } from './filed-health.io.ts';
 import { weekBefore } from './schedule.ts';
 import { longestWatchedGapMs } from './tally.ts';
 import type { ReportedOutage } from './timeline.ts';
@@ -39,7 +40,7 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
   const { from } = weekBefore(week, fleet.config.timezone);
   // A week's tally is filed before it leaves its target's row, so this order cannot miss it.
   const states = await store.targets.all();
-  const [filed, outages, tick, traffic, google, pastDays, keyUse, cloudStates] = await Promise.all([
+  const [filed, outages, tick, traffic, google, pastDays, keyUse, cloudStates, filedHealth] = await Promise.all([
     store.tallies.all({ from: iso(from - DAY), until: iso(week.from + DAY) }),
     readOutages(reader, from),
     store.ticks.read(ONLY),
@@ -48,6 +49,7 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
     store.pastDays.all(),
     store.keyUse.all(),
     store.cloudProjects.all(),
+    readFiledHealth(reader, week),
   ]);
   const tallies = groupBy(
     [...filed.values()].filter((row) => row !== null),
@@ -90,6 +92,7 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
         counted && now - counted.asOf < FRESH_USAGE_MS ? Number.POSITIVE_INFINITY : (counted?.asOf ?? 0),
       ),
       keyUse: keyUse.get(target.project) ?? null,
+      filedHealth: filedHealth.get(target.id) ?? null,
       isBilled: target.billingAccount !== null || (cloudStates.get(target.project)?.isBilled ?? false),
     };
   });

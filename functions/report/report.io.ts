@@ -11,6 +11,7 @@ import { followedBy } from '../slack/blocks.ts';
 import { ONLY } from '../store/store.ts';
 import type { Config } from '../targets/fleet.ts';
 import { NO_CHANNEL } from '../targets/fleet.ts';
+import { fileQuotaHealth } from './filed-health.io.ts';
 import { reportJson } from './formats/json.ts';
 import { reportMessage } from './formats/slack.ts';
 import { readHistories } from './history.io.ts';
@@ -48,6 +49,7 @@ export function linkedReport({ publicUrl }: Config, report: WeeklyReport): Messa
 async function postReports(context: Context, week: Period): Promise<void> {
   const { channel: main, timezone } = context.fleet.config;
   const histories = await readHistories(context, week);
+  await fileQuotaHealth(context, histories, week);
   const parts = groupBy(histories, ({ target }) => target.channel);
   // The main channel gets the whole, unless there is none and every project has its own.
   if (main !== NO_CHANNEL || parts.has(main)) parts.set(main, histories);

@@ -24,6 +24,7 @@ export const PARTITIONS = {
   mute: 'mute',
   incident: 'incident',
   tally: 'tally',
+  quotaHealth: 'health',
   traffic: 'traffic',
   googleCounts: 'usage',
   pastDays: 'days',

@@ -154,7 +154,7 @@ const incident: Schema<Incident> = z.object({
   usualMs: z.nullable(z.tuple([number, number])),
   rampHeld: maybeFlag,
   updates: z.array(z.object({ kind: z.enum(UPDATE_KINDS), number, other: z.optional(cause) })),
-  transitions: z.array(z.object({ at: number, from: state, to: state, reason: text })),
+  transitions: z.array(z.object({ at: number, from: state, to: state, reason: text, cause: z.optional(cause) })),
 });
 
 export const outboxEntry: Schema<OutboxEntry> = z.object({

@@ -46,6 +46,8 @@ export interface Store {
   incidents: CollectionOf<'filedIncident'>;
   /** By the start of the week, then the target. */
   tallies: CollectionOf<'filedTally'>;
+  /** By the start of the week, then the target. */
+  quotaHealth: CollectionOf<'filedQuotaHealth'>;
   traffic: CollectionOf<'traffic'>;
   googleCounts: CollectionOf<'googleCounts'>;
   pastDays: CollectionOf<'pastDays'>;
@@ -111,6 +113,7 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
     mutes: collection(PARTITIONS.mute, schemas.mute, PROBES_KEPT_MS, () => ({ until: 0, by: '', reason: '' })),
     incidents: collection(PARTITIONS.incident, schemas.filedIncident, HISTORY_KEPT_MS, none),
     tallies: collection(PARTITIONS.tally, schemas.filedTally, HISTORY_KEPT_MS, none),
+    quotaHealth: collection(PARTITIONS.quotaHealth, usageSchemas.filedQuotaHealth, HISTORY_KEPT_MS, none),
     traffic: collection(PARTITIONS.traffic, usageSchemas.traffic, PROBES_KEPT_MS, emptyTraffic),
     googleCounts: collection(PARTITIONS.googleCounts, usageSchemas.googleCounts, PROBES_KEPT_MS, () =>
       noGoogleCounts(),

@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import type { GoogleCounts } from '../google/counting.ts';
 import { PROBLEM_KINDS } from '../google/problem.ts';
 import type { CloudState, KeyUse } from '../google/project.ts';
+import type { QuotaHealth } from '../report/quota-health.ts';
 import { TIERS } from '../targets/limits.ts';
 import type { PastDays } from '../usage/past-days.ts';
 import type { Traffic } from '../usage/traffic.ts';
@@ -12,6 +13,7 @@ import {
   cause,
   counts,
   flag,
+  maybeNumber,
   maybeText,
   muteFields,
   number,
@@ -81,4 +83,24 @@ export const traffic: Schema<Traffic> = z.object({
   minutes: z.array(z.tuple([number, number, number])),
   lastEmitted: z.object({ passedAt: number, refusal: z.nullable(z.object({ at: number, seenAt: number, cause })) }),
   batches: z.array(text),
+});
+
+const users = z.array(z.tuple([text, number]));
+export const filedQuotaHealth: Schema<{ target: string; health: QuotaHealth } | null> = z.object({
+  target: text,
+  health: z.object({
+    source: z.enum(['google', 'applications']),
+    days: z.array(maybeNumber),
+    peakRequests: number,
+    peakShare: maybeNumber,
+    peakRpm: maybeNumber,
+    peakTpm: maybeNumber,
+    lacksMinutes: flag,
+    inputTokens: number,
+    refusals: number,
+    growth: maybeNumber,
+    reachesLimitAt: maybeNumber,
+    services: users,
+    keys: users,
+  }),
 });

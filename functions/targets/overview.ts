@@ -36,9 +36,18 @@ export function isBlind({ condition, incident }: TargetStatus): boolean {
   return condition === 'failing' && incident !== null && isBlindness(incident.diagnosis);
 }
 
-/** No fault is known, but the day's quota is gone or is expected to be. */
-export function isAtRisk({ cause, usage }: TargetStatus & { usage?: Usage | null }): boolean {
-  return cause === null && Boolean(usage && (isSpent(usage) || runsOutAt(usage)));
+type QuotaOutlook = Partial<Pick<StatusWithUsage, 'usage' | 'isWarned'>>;
+
+/** What threatens the day's quota, if anything does. */
+export function riskOf({ usage, isWarned }: QuotaOutlook): 'spent' | 'running_out' | 'surging' | undefined {
+  if (usage && isSpent(usage)) return 'spent';
+  if (isWarned || runsOutAt(usage ?? null)) return 'running_out';
+  return usage?.forecast?.surge?.runsOutAt ? 'surging' : undefined;
+}
+
+/** No fault is known, but the day's quota is gone or may go. */
+export function isAtRisk(status: TargetStatus & QuotaOutlook): boolean {
+  return status.cause === null && riskOf(status) !== undefined;
 }
 
 /** Faults first, then the quotas that are most at risk. */

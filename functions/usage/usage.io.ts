@@ -34,19 +34,29 @@ export async function readCounts(
   return (id) => ({ google: google.get(id), applications: traffic.get(id)?.counts });
 }
 
+/** Gives what is known of a target's Cloud project. */
+export async function readProjectFacts(
+  { store, fleet }: Reader,
+  targets: Target[],
+): Promise<(target: Target) => Pick<Quota, 'keyUse' | 'problem'>> {
+  const projects = unique(targets.flatMap(({ project, cloudProject }) => (cloudProject ? project : [])));
+  const [keyUse, states] = await Promise.all([
+    store.keyUse.readMany(projects, fleet.targets.length),
+    store.cloudProjects.readMany(projects, fleet.targets.length),
+  ]);
+  return ({ project, cloudProject }) => ({
+    keyUse: (cloudProject && keyUse.get(project)) || null,
+    problem: (cloudProject && states.get(project)?.problem) || null,
+  });
+}
+
 export async function readQuotas(reader: Reader, watched: WatchedTarget[]): Promise<Quota[]> {
   const targets = watched.map(({ target }) => target);
-  const projects = unique(targets.flatMap(({ project, cloudProject }) => (cloudProject ? project : [])));
-  const [countsOf, keyUse, states] = await Promise.all([
-    readCounts(reader, targets),
-    reader.store.keyUse.readMany(projects, reader.fleet.targets.length),
-    reader.store.cloudProjects.readMany(projects, reader.fleet.targets.length),
-  ]);
+  const [countsOf, factsOf] = await Promise.all([readCounts(reader, targets), readProjectFacts(reader, targets)]);
   return watched.map(({ target, state }) => ({
     target,
     usage: usageOf(target, countsOf(target.id), reader.now()),
-    keyUse: (target.cloudProject && keyUse.get(target.project)) || null,
-    problem: (target.cloudProject && states.get(target.project)?.problem) || null,
+    ...factsOf(target),
     isRefused: isRefusedForTheDay(state),
   }));
 }

@@ -34,6 +34,7 @@ const SHOWN = [
       'outbox',
       'incident',
       'tally',
+      'quotaHealth',
       'dashboard',
     ] as const
   ).map((kind) => PARTITIONS[kind]),

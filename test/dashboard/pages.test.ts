@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { weekOf } from '../../functions/common/calendar.ts';
 import { sum } from '../../functions/common/numbers.ts';
+import { DAY } from '../../functions/common/time.ts';
 import { reportPage } from '../../functions/report/formats/page.ts';
 import { readReport } from '../../functions/report/report.io.ts';
 import { busyDay, visitor } from '../support/dashboard.ts';
@@ -73,7 +75,7 @@ describe('on a busy day', () => {
 
   it('a target’s page names its users, and keeps the evidence and reasons of a filed incident', async () => {
     expect(await page.text(`/targets/checkout/${FLASH}`)).toMatch(
-      /Services\s*backfill.*API keys\s*web.*Requests-per-minute limit.*HTTP 429.*Opened.*Confirmed:.*Recovered.*Closed.*no relapse/,
+      /Services\s*backfill.*API keys\s*web.*Requests-per-minute limit.*HTTP 429.*Opened.*Confirmed: \S+ failed \d+ of its last \d+ trials \(RPM limit\).*Recovered.*Closed.*no relapse/,
     );
     expect(await page.text(`/targets/checkout/${LITE}`)).toContain('There has been none');
   });
@@ -122,6 +124,7 @@ it('what is not known is neither fine nor zero', async () => {
 it('the monitor’s own dead key is blindness, not an outage', async () => {
   const story = await new Story({ faults: [{ cause: 'auth', from: '10:00', until: '12:00' }] }).until('10:30');
   expect(await (await visitor(story)).text('/')).toMatch(/The monitor cannot see 1 target.*0Failing.*Cannot see/);
+  expect(await story.say('status')).toMatch(/^1 target: 1 that the monitor cannot see.\n⚪/);
   expect(await metricsOf(story)).toMatch(/^quota_canary_blind\S+ 1$/m);
   expect(await metricsOf(story)).not.toMatch(/^quota_canary_failing/m);
 });
@@ -167,18 +170,37 @@ it('the Slack report links to its page, which is the page of "report --html"', a
     expect((await get(`/reports/${day}`)).status).toBe(404);
 });
 
+it('a past report keeps its usage figures once the days behind them have gone', async () => {
+  const story = await cloudStory({ traffic: [steady(3)], start: '2027-01-11T06:00Z' }).until('2027-01-11T09:01Z');
+  const reportOf = async () => {
+    const [{ quota }] = (await readReport(story.runtime, weekOf(at('2027-01-05T00:00Z'), 'UTC'))).targets;
+    return [quota, await (await visitor(story)).text('/reports/2027-01-04')];
+  };
+  const [quota, page] = await reportOf();
+  expect([quota.days.filter((requests) => requests >= 3 * 1440).length, page]).toEqual([
+    7,
+    expect.stringContaining('43%'),
+  ]);
+  story.clock.skip(60 * DAY);
+  // Google's figures by key for the week's last minutes came after the report.
+  const keys = quota.keys.map(([name]) => [name, expect.any(Number)]);
+  expect(await reportOf()).toEqual([{ ...quota, keys }, expect.stringContaining('43%')]);
+});
+
 it('a surge is not fine, and nor is a warned quota whose figures then stop', async () => {
   const story = await cloudStory({ traffic: [steady(3), { from: '10:30', until: '20:00', perMinute: 60 }] }).until(
     '10:45',
   );
   const { text } = await visitor(story);
   expect(await text('/')).toMatch(/1 daily quota is at risk.*Surging/);
+  expect(await story.say('status')).toMatch(/1 daily quota is at risk.\n🟡.*if this surge goes on/);
   await story.until('12:30');
   const { fetch } = story.runtime;
   story.runtime.fetch = async (url, init) =>
     url.includes('google-cloud') ? new Response('', { status: 503 }) : fetch(url, init);
   await story.until('12:48');
   expect(await text('/')).toMatch(/1 daily quota is at risk.*Running out.*As of \d+ min ago/);
+  expect(await story.say('status')).toMatch(/1 daily quota is at risk.\n🟡.*as of \d+ min ago/);
   expect(await metricsOf(story)).toMatch(/^quota_canary_warned\S+ 1$/m);
 });
 

@@ -57,10 +57,10 @@ it.each([
 });
 
 it('gives the reason for each transition', () => {
-  expect(play('overloaded', `x.xxxxx${passes(40)}`).transitions.map(({ reason }) => reason)).toEqual([
-    `${TARGET.id} met overloaded in 2 of its last 3 trials`,
-    `confirmed: ${TARGET.id} met overloaded in 5 of its last 6 trials`,
-    'every target has passed enough trials',
-    'there was no relapse',
+  expect(play('overloaded', `x.xxxxx${passes(40)}`).transitions.map(({ reason, cause }) => [reason, cause])).toEqual([
+    [`${TARGET.id} failed 2 of its last 3 trials`, 'overloaded'],
+    [`confirmed: ${TARGET.id} failed 5 of its last 6 trials`, 'overloaded'],
+    ['every target has passed enough trials', undefined],
+    ['there was no relapse', undefined],
   ]);
 });

@@ -25,7 +25,11 @@ describe('the data of format 1', () => {
     // The upgrade may send a probe that was due.
     const steady = (text) =>
       text.replace(/(seen|passed) \d+ \w+ ago|⚠️.*\n| · \d+\/\d+ probes left|█.*?% · |\n“At least”.*/g, '');
-    expect(steady(await story.say('status'))).toBe(steady(released.status));
+    // That release counted a refusal of the monitor's own key as a failing target.
+    const expected = released.status
+      .replace('8 failing', '7 failing, 1 that the monitor cannot see')
+      .replace('🔴 free/', '⚪ free/');
+    expect(steady(await story.say('status'))).toBe(steady(expected));
     expect(await story.say('usage shop')).toContain('at least 12%');
     expect(await story.say('status billed')).toContain('76/100 probes left');
   });

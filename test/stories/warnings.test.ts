@@ -117,7 +117,7 @@ describe('/quota', () => {
   it('leads with the share used and the forecast', async () => {
     expect(await (await asked()).say('')).toMatch(/🟢 shop\/gemini-3.8-flash ███░{7} 29% · heading for 5\d% · passed/);
     const story = await late({ traffic: [steady(4), runaway()] }).until('16:00');
-    expect(await story.say('')).toMatch(/1 is running out of quota.\n🟡 .* █{9}░ \d\d% · runs out at about/);
+    expect(await story.say('')).toMatch(/1 daily quota is at risk.\n🟡 .* █{9}░ \d\d% · runs out at about/);
   });
 
   it.each([

@@ -11,26 +11,34 @@ import { canConfirm } from '../../probing/budget.ts';
 import { context, type Message, section } from '../../slack/blocks.ts';
 import { code, mention, when } from '../../slack/text.ts';
 import type { Overview } from '../../targets/overview.ts';
-import { hasStopped, isAtRisk } from '../../targets/overview.ts';
+import { hasStopped, isAtRisk, isBlind } from '../../targets/overview.ts';
 import type { Condition, TargetStatus } from '../../targets/status.ts';
 import type { Usage } from '../../usage/usage.ts';
 
-const ICONS: Record<Condition, string> = {
+type Shown = Condition | 'blind';
+
+const ICONS: Record<Shown, string> = {
   failing: '🔴',
+  blind: '⚪',
   unconfirmed: '🟠',
   ramping: '🟡',
   unknown: '⚪',
   stale: '⚪',
   passing: '🟢',
 };
-const LABELS: Record<Condition, string> = {
+const LABELS: Record<Shown, string> = {
   failing: 'failing',
+  blind: 'that the monitor cannot see',
   unconfirmed: 'unconfirmed',
   ramping: 'ramping',
   unknown: 'not probed',
   stale: 'with an old result',
   passing: 'passing',
 };
+
+function shownAs(status: TargetStatus): Shown {
+  return isBlind(status) ? 'blind' : status.condition;
+}
 
 function backLine({ cause, recoveryAt, incident }: TargetStatus, zone: string, now: number): string {
   if (incident && callsForPerson(incident.diagnosis)) return 'needs a person';
@@ -67,7 +75,7 @@ export function statusLine(status: TargetStatus & { usage?: Usage | null }, zone
   const quota = usage
     ? [usageBar(usage), condition !== 'failing' && briefForecast(usage, zone, now)].filter(Boolean)
     : [];
-  const icon = isAtRisk(status) ? ICONS.ramping : ICONS[condition];
+  const icon = isAtRisk(status) ? ICONS.ramping : ICONS[shownAs(status)];
   const elsewhere = status.failsElsewhere && '· *this model is failing in other projects*';
   return sentences(
     elsewhere ? ICONS.unconfirmed : icon,
@@ -78,7 +86,7 @@ export function statusLine(status: TargetStatus & { usage?: Usage | null }, zone
 }
 
 function countsOf(statuses: TargetStatus[]): string {
-  return [...groupBy(statuses, ({ condition }) => condition)]
+  return [...groupBy(statuses, shownAs)]
     .map(([condition, same]) => `${number(same.length)} ${LABELS[condition]}`)
     .join(', ');
 }
@@ -119,7 +127,7 @@ export function statusMessage(overview: Overview, mostLines: number): Message {
   const atRisk = sorted.filter(isAtRisk).length;
   const headline = sentences(
     `${counted(sorted.length, 'target')}: ${countsOf(sorted)}.`,
-    atRisk > 0 && `${number(atRisk)} ${atRisk === 1 ? 'is' : 'are'} running out of quota.`,
+    atRisk > 0 && `${counted(atRisk, 'daily quota is', 'daily quotas are')} at risk.`,
   );
   const lines = sorted.slice(0, mostLines).map((status) => {
     const { mute } = status;

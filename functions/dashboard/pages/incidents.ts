@@ -4,7 +4,6 @@ import { pathFor } from '../../common/paths.ts';
 import { DAY } from '../../common/time.ts';
 import type { Part } from '../../common/words.ts';
 import { capitalised, counted, duration, roughShare, sentences } from '../../common/words.ts';
-import type { Cause } from '../../detection/causes.ts';
 import { callsForPerson, isBlindness } from '../../detection/diagnosis.ts';
 import { holdUntil } from '../../incidents/damping.ts';
 import type { Outage } from '../../incidents/incident.ts';
@@ -93,16 +92,6 @@ function patternOf(incident: Incident, zone: string): Html | Part {
   return line && sentence(line, zone);
 }
 
-function reasonInWords(reason: string): string {
-  return capitalised(
-    reason.replace(/ met (\w+) in (\d+) of its last (\d+) trials/, (whole, cause: Cause, failed, all) =>
-      WORDING[cause]
-        ? ` failed ${failed} of its last ${counted(Number(all), 'check')} (${WORDING[cause].name})`
-        : whole,
-    ),
-  );
-}
-
 /** An incident that is under way, with `more` at its foot. */
 export function incidentCard(incident: Incident, overview: Overview, more?: Html): Html {
   const { zone, now } = overview;
@@ -161,7 +150,7 @@ ${facts([
   [
     'Transitions',
     transitions.length > 0 &&
-      html`<ol class="steps">${transitions.map(({ at, to, reason: why }) => html`<li><strong>${STATE_NAMES[to]}</strong> <span class="dim">${time(at, zone)}</span><br>${reasonInWords(why)}.</li>`)}</ol>`,
+      html`<ol class="steps">${transitions.map(({ at, to, reason: why, cause }) => html`<li><strong>${STATE_NAMES[to]}</strong> <span class="dim">${time(at, zone)}</span><br>${capitalised(why)}${cause && ` (${WORDING[cause].name})`}.</li>`)}</ol>`,
   ],
 ])}</details>`;
 }

@@ -5,8 +5,8 @@ import { briefForecast } from '../../notifications/messages/usage.ts';
 import type { Html } from '../../report/formats/page.ts';
 import { when } from '../../slack/text.ts';
 import type { Overview, StatusWithUsage } from '../../targets/overview.ts';
+import { riskOf } from '../../targets/overview.ts';
 import { isSpent } from '../../usage/usage.ts';
-import { riskOf } from '../groups.ts';
 import { sentence } from './text.ts';
 
 /** Today's quota: solid up to what is used, and hatched up to where the forecast ends. */

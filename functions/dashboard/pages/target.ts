@@ -25,8 +25,7 @@ import { sentence, time } from './text.ts';
 export interface TargetView {
   /** Of this target alone. */
   overview: Overview;
-  status: StatusWithUsage;
-  quota: Quota;
+  status: StatusWithUsage & Pick<Quota, 'keyUse' | 'problem'>;
   /** The last day's, oldest first. */
   probes: TimedProbe[];
   outages: (Outage & { incident: Incident })[];
@@ -43,16 +42,16 @@ function nothing(words: string): Html {
   return html`<p class="dim">${words}</p>`;
 }
 
-function today({ status, quota, overview: { zone, now } }: TargetView): Html {
+function today({ status, overview: { zone, now } }: TargetView): Html {
   const { usage } = status;
-  const source = html`<p class="dim">${sentence(sourceLine(quota, zone, now), zone)}</p>`;
+  const source = html`<p class="dim">${sentence(sourceLine(status, zone, now), zone)}</p>`;
   if (!usage) return html`<p>Today’s usage is unknown.</p>${source}`;
   const outlook = sentences(forecastLine(usage, zone), usage.forecast?.runsOutAt ? lastingPaceLine(usage) : null);
   return html`${quotaBar(status, zone, now)}${outlook && html`<p>${sentence(outlook, zone)}</p>`}
 ${figure('day', 'Requests since the daily reset', dayChart(usage), zone)}${source}`;
 }
 
-function minutes({ quota: { usage, target }, overview: { zone } }: TargetView, kind: 'rpm' | 'tpm'): Html {
+function minutes({ status: { usage, target }, overview: { zone } }: TargetView, kind: 'rpm' | 'tpm'): Html {
   const [unit, limit] = [kind === 'rpm' ? 'requests' : 'input tokens', target[kind]];
   const counts = kind === 'rpm' ? usage?.recent?.minutes : usage?.recent?.tokenMinutes;
   const limitWords = limit === null ? 'The limit is not known.' : `The limit is ${number(limit)}.`;
@@ -65,7 +64,7 @@ function minutes({ quota: { usage, target }, overview: { zone } }: TargetView, k
 ${figure(kind, `${capitalised(unit)} in each minute of the last hour`, minuteChart(counts, usage.recent.asOf, unit, limit), zone)}`;
 }
 
-function users({ quota: { usage, keyUse }, overview: { zone } }: TargetView): Html {
+function users({ status: { usage, keyUse }, overview: { zone } }: TargetView): Html {
   const list = (title: string, counts: Record<string, number> | undefined, note: Html | string): Html | false => {
     const top = topUsers([counts ?? {}], MOST_USERS);
     const items = top.map(

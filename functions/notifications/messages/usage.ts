@@ -91,7 +91,11 @@ export function usersLines({ usage, keyUse }: Quota, zone: string): string[] {
   ].filter(Boolean);
 }
 
-export function sourceLine({ usage, problem, target }: Quota, zone: string, now: number): string {
+export function sourceLine(
+  { usage, problem, target }: Pick<Quota, 'usage' | 'problem' | 'target'>,
+  zone: string,
+  now: number,
+): string {
   const why = problem && `Google’s figures cannot be read now: ${code(problem.detail)}`;
   if (!usage) {
     const reason = target.cloudProject
