@@ -5,6 +5,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/programs/**'],
+    tags: [{ name: 'large', description: 'Simulates a large fleet, or many runs to check a figure.' }],
     testTimeout: 170_000,
     hookTimeout: 60_000,
     // Many tests wait for a process of their own, so there is work for more workers than cores.

@@ -246,7 +246,9 @@ it('synth refuses to go on with no config', async () => {
   });
 });
 
-it('a large monitor’s tick packs its secrets within its role, and the public function reads the packs', async () => {
+it('a large monitor’s tick packs its secrets within its role, and the public function reads the packs', {
+  tags: 'large',
+}, async () => {
   const names = Array.from({ length: 600 }, (_, n) => `p${n}`);
   const projects = Object.fromEntries(names.map((name) => [name, { models: { [FLASH]: PAID } }]));
   desk.write('quota-canary.yaml', { slack: { channel: 'C0MAIN' }, projects });

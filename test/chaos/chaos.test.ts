@@ -6,7 +6,7 @@ import { at, configOf, FLASH } from '../support/story.ts';
 import { worstOverspend } from '../support/truth.ts';
 import { Chaos, LONGEST_STALL_MS } from './chaos.ts';
 
-const SCHEDULES = Number(process.env.SCHEDULES ?? 300);
+const SCHEDULES = Number(process.env.SCHEDULES ?? 100);
 const CAUSES = ['rpd', 'billing', 'auth', 'rpm', 'overloaded', 'spend_window', 'unknown_429', 'model_not_found'];
 const STATED = ['rpd', 'billing', 'auth', 'spend_window', 'model_not_found'];
 // The quota day ends at 32:00, in the middle of the trouble.

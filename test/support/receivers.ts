@@ -1,4 +1,3 @@
-import { mock } from 'node:test';
 import { Webhook } from 'standardwebhooks';
 import { parseJson } from '../../functions/common/json.ts';
 import { asFetch, overHttp } from '../../infra/sandbox/stand-in.ts';
@@ -66,7 +65,8 @@ export class WebhookStandIn {
     if (this.outage) return this.outage;
     const at = this.now();
     // The library reads the real clock.
-    const clock = mock.method(Date, 'now', () => at);
+    const { now } = Date;
+    Date.now = () => at;
     try {
       this.events.push({ ...new Webhook(WEBHOOK_SECRET).verify(body, headers), id: headers['webhook-id'], at });
       return { status: 200, body: {} };
@@ -74,7 +74,7 @@ export class WebhookStandIn {
       this.refusals.push(error.message);
       return { status: 401, body: {} };
     } finally {
-      clock.mock.restore();
+      Date.now = now;
     }
   };
 
