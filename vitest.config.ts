@@ -8,6 +8,9 @@ export default defineConfig({
     tags: [{ name: 'large', description: 'Simulates a large fleet, or many runs to check a figure.' }],
     testTimeout: 170_000,
     hookTimeout: 60_000,
+    // A wait ends as soon as its condition holds, so only a failing test feels this.
+    expect: { poll: { timeout: 45_000, interval: 25 } },
+    setupFiles: ['test/support/clear-of-midnight.ts'],
     // Many tests wait for a process of their own, so there is work for more workers than cores.
     maxWorkers: availableParallelism() + 1,
     // Tests share no state, and loading the AWS SDK once for each file would double the run.

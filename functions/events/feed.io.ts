@@ -3,7 +3,7 @@ import { type Context, followUp } from '../jobs/runtime.ts';
 import { deliver, type NextSend, type SendResult } from '../notifications/deliver.io.ts';
 import type { Scope } from '../targets/fleet.ts';
 import { type Feed, feedId, type OutboundEvent, type Receiver, receiverOf, withEvent, withKindLast } from './event.ts';
-import { isSetUp, sendEvent } from './receivers.io.ts';
+import { type EventFailure, isSetUp, sendEvent } from './receivers.io.ts';
 
 /** Stores an event for a receiver, and does not wait for it to be sent. */
 export async function publish(context: Context, receiver: Receiver, scope: Scope, event: OutboundEvent): Promise<void> {
@@ -21,7 +21,10 @@ export async function forward(context: Context, job: JobOf<'forward'>): Promise<
   await deliver(context, job, item, async ({ unsent: [event] }): Promise<NextSend<Feed>> => {
     if (!event) return { dueAt: null };
     const send = async (): Promise<SendResult<Feed>> => {
-      const failure = (await isSetUp(context, receiver)) ? await sendEvent(context, receiver, event) : undefined;
+      const attempt = (): Promise<EventFailure | undefined> => sendEvent(context, receiver, event);
+      const failure: EventFailure | undefined = (await isSetUp(context, receiver))
+        ? await (context.bulkhead?.during(receiver, attempt) ?? attempt())
+        : undefined;
       if (failure?.isAboutEvent) await item.change((feed) => ({ value: withKindLast(feed, event) }));
       return failure ?? ((feed): Feed => ({ ...feed, unsent: feed.unsent.filter(({ id }) => id !== event.id) }));
     };

@@ -3,7 +3,7 @@ import { retryAfterSeconds } from '../common/retry-after.ts';
 import { HOUR, SECOND } from '../common/time.ts';
 import { messageOf } from '../common/usage-error.ts';
 import type { Runtime } from '../jobs/runtime.ts';
-import type { SendFailure } from '../notifications/deliver.io.ts';
+import type { SendFailure } from '../slack/chat.ts';
 import type { EventRequest, IncidentEvent, OutboundEvent, Receiver } from './event.ts';
 import { TOPIC } from './event.ts';
 import { pagerDutyRequest } from './pagerduty.ts';
@@ -11,7 +11,7 @@ import { webhookRequest } from './webhook.ts';
 
 export type Sender = Pick<Runtime, 'secret' | 'fetch' | 'now' | 'page'>;
 
-type EventFailure = SendFailure & { isAboutEvent?: boolean };
+export type EventFailure = SendFailure & { isAboutEvent?: boolean };
 
 const REFUSES_CONTENT = [400, 413, 422];
 const TIMEOUT_MS = 15 * SECOND;

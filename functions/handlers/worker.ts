@@ -6,7 +6,6 @@ import { GOOGLE_CREDENTIALS } from '../aws/parameters.ts';
 import { parseJson } from '../common/json.ts';
 import { redact } from '../common/redact.ts';
 import { messageOf } from '../common/usage-error.ts';
-import { receiverOf } from '../events/event.ts';
 import { googleAccess } from '../google/access.io.ts';
 import type { Queued } from '../jobs/job.ts';
 import { runJob } from '../jobs/run-job.ts';
@@ -15,16 +14,17 @@ import { SlackChat } from '../slack/web.io.ts';
 import { environment, fleet, log, now, queue, secrets } from './services.ts';
 import { store } from './table.ts';
 
-const bulkhead = new Bulkhead(store, workLambdasFor(fleet().config), now);
+const bulkhead = new Bulkhead({ store, now, log }, workLambdasFor(fleet().config));
+const slack = new SlackChat({ token: () => secrets.get('SLACK_BOT_TOKEN'), apiUrl: environment.SLACK_API_URL, fetch });
 const runtime: Runtime = {
   fleet: fleet(),
   store,
   queue,
-  chat: new SlackChat({
-    token: () => secrets.get('SLACK_BOT_TOKEN'),
-    apiUrl: environment.SLACK_API_URL,
-    fetch: bulkhead.around('slack', fetch),
-  }),
+  chat: {
+    post: (...request) => bulkhead.during('slack', () => slack.post(...request)),
+    edit: (...request) => bulkhead.during('slack', () => slack.edit(...request)),
+  },
+  bulkhead,
   page: async (page) => (await import('../aws/pager.ts')).publish(environment.PAGE_TOPIC_ARN, page),
   google: googleAccess({
     origin: environment.GOOGLE_API_URL,
@@ -42,10 +42,6 @@ const runtime: Runtime = {
   log,
 };
 
-function runtimeFor({ job }: Queued): Runtime {
-  return job.kind === 'forward' ? { ...runtime, fetch: bulkhead.around(receiverOf(job.id), fetch) } : runtime;
-}
-
 /** Serves both queues. A message comes again if any of its jobs fails, and the others then find nothing due. */
 export async function handler({ Records: records }: SQSEvent): Promise<SQSBatchResponse> {
   const messages = records.map(({ body }) => [parseJson(body)].flat() as Queued[]);
@@ -57,7 +53,7 @@ export async function handler({ Records: records }: SQSEvent): Promise<SQSBatchR
   // Reports of one target would only collide, and a write that loses is charged too.
   const inTurn = pLimit(1);
   const run = async (queued: Queued): Promise<void> =>
-    queued.job.kind === 'observe' ? inTurn(runJob, runtime, queued) : runJob(runtimeFor(queued), queued);
+    queued.job.kind === 'observe' ? inTurn(runJob, runtime, queued) : runJob(runtime, queued);
   const succeeds = (queued: Queued): Promise<boolean> =>
     run(queued).then(
       () => true,
@@ -67,6 +63,7 @@ export async function handler({ Records: records }: SQSEvent): Promise<SQSBatchR
       },
     );
   const results = await Promise.all(messages.map((jobs) => Promise.all(jobs.map(succeeds))));
+  await bulkhead.settle();
   const failed = records.filter((_, index) => results[index]?.includes(false));
   return { batchItemFailures: failed.map(({ messageId }) => ({ itemIdentifier: messageId })) };
 }

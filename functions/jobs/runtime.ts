@@ -3,7 +3,7 @@ import type { Cause } from '../detection/causes.ts';
 import type { IncidentFacts } from '../events/event.ts';
 import type { GoogleAccess } from '../google/access.ts';
 import type { Transition } from '../incidents/incident.ts';
-import type { Chat } from '../slack/chat.ts';
+import type { Chat, SendFailure } from '../slack/chat.ts';
 import type { Item } from '../store/collection.ts';
 import type { Announcement } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
@@ -35,6 +35,8 @@ export interface Runtime extends Reader {
   chat: Chat;
   /** Set where this process is the only one: since when. A lease from before then died with its holder. */
   aloneSince?: number;
+  /** Set where a job that waits for a receiver keeps other jobs from running. It may refuse to send. */
+  bulkhead?: { during<T>(service: string, send: () => Promise<T>): Promise<T | SendFailure> };
   page: ((page: Page) => Promise<void>) | null;
   fetch: typeof fetch;
   google: GoogleAccess;

@@ -3,13 +3,11 @@ import { MINUTE, SECOND, WEEK } from '../common/time.ts';
 import { RECEIVERS } from '../events/event.ts';
 import type { Job } from '../jobs/job.ts';
 import { type Context, followUp, isDue } from '../jobs/runtime.ts';
-import type { Sent } from '../slack/chat.ts';
+import type { SendFailure } from '../slack/chat.ts';
 import { SEND_TIMEOUT_MS } from '../slack/chat.ts';
 import type { Item } from '../store/collection.ts';
 
 // The one rule for retries and the one for giving up, for every row that owes a destination something.
-
-export type SendFailure = Sent & { ok: false };
 
 /** The failure, or the change that records the send. */
 export type SendResult<T> = SendFailure | ((value: T) => T);

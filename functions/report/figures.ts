@@ -23,7 +23,7 @@ export interface TargetHistory {
   stopped: Period[];
   usage: SourcedDay[];
   keyUse: KeyUse | null;
-  /** What the week's report said of its quota, once the days behind that may have gone. */
+  /** The week's summary of its usage, for when the days behind that may have gone. */
   filedHealth: QuotaHealth | null;
   /** Its project has a billing account, by the config or by Google. */
   isBilled: boolean;

@@ -4,7 +4,7 @@ import type { Reader } from '../jobs/runtime.ts';
 import type { TargetHistory } from './figures.ts';
 import { type QuotaHealth, quotaHealthOf } from './quota-health.ts';
 
-// The counts of single days are kept for a few weeks only, so what a report said of them is kept apart.
+// The counts of single days are kept for a few weeks only, so each week's summary of them is kept apart.
 
 const PARALLEL_WRITES = 20;
 

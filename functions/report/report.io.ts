@@ -16,7 +16,7 @@ import { reportJson } from './formats/json.ts';
 import { reportMessage } from './formats/slack.ts';
 import { readHistories } from './history.io.ts';
 import { buildReport, type WeeklyReport } from './report.ts';
-import { dueWeeks, weekBefore } from './schedule.ts';
+import { countedWeek, dueWeeks, weekBefore } from './schedule.ts';
 
 /** The log and `simulate` carry a report only while it fits in an item beside its message. */
 const MOST_LOGGED_BYTES = 300_000;
@@ -49,7 +49,6 @@ export function linkedReport({ publicUrl }: Config, report: WeeklyReport): Messa
 async function postReports(context: Context, week: Period): Promise<void> {
   const { channel: main, timezone } = context.fleet.config;
   const histories = await readHistories(context, week);
-  await fileQuotaHealth(context, histories, week);
   const parts = groupBy(histories, ({ target }) => target.channel);
   // The main channel gets the whole, unless there is none and every project has its own.
   if (main !== NO_CHANNEL || parts.has(main)) parts.set(main, histories);
@@ -68,7 +67,7 @@ async function postReports(context: Context, week: Period): Promise<void> {
   }
 }
 
-/** Posts each weekly report that is due, however late. */
+/** Posts each weekly report that is due, however late, and files each week's use of the quota. */
 export async function report(context: Context, job: JobOf<'report'>): Promise<void> {
   const item = await context.store.reports.open(ONLY);
   if (!(await isDue(context, job, item))) return;
@@ -76,7 +75,13 @@ export async function report(context: Context, job: JobOf<'report'>): Promise<vo
   // On the first run there is nothing to report on.
   if (item.exists) for (const week of weeks) await postReports(context, week);
   const doneWeek = weeks.at(-1)?.from ?? item.value.doneWeek;
-  if (await item.tryWrite({ value: { doneWeek }, dueAt: nextAt })) await followUp(context, { kind: 'report' }, nextAt);
+  const counted = countedWeek(context.fleet.config.timezone, context.now());
+  const filedWeek = counted.week.from;
+  if (item.exists && item.value.filedWeek !== filedWeek)
+    await fileQuotaHealth(context, await readHistories(context, counted.week), counted.week);
+  const dueAt = Math.min(nextAt, counted.nextAt);
+  if (await item.tryWrite({ value: { doneWeek, filedWeek }, dueAt }))
+    await followUp(context, { kind: 'report' }, dueAt);
 }
 
 export function readWeekChoice(text: string): 'last' | 'this' | undefined {

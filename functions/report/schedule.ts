@@ -1,5 +1,5 @@
 import { inZone, weekOf } from '../common/calendar.ts';
-import type { Period } from '../common/time.ts';
+import { DAY, type Period } from '../common/time.ts';
 import type { Config } from '../targets/fleet.ts';
 
 export function weekBefore(week: Period, zone: string): Period {
@@ -34,4 +34,10 @@ export function dueWeeks(config: Config, doneWeek: number | null, now: number): 
     weeks.unshift(week);
   }
   return { weeks, nextAt: reportTime(upcoming, config) };
+}
+
+/** The latest week whose counts are complete, and when the next will be. Its last quota day may end half a day after it. */
+export function countedWeek(zone: string, now: number): { week: Period; nextAt: number } {
+  const following = weekOf(now - DAY, zone);
+  return { week: weekBefore(following, zone), nextAt: following.until + DAY };
 }

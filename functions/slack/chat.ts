@@ -15,6 +15,8 @@ export type Sent =
       retryAfterMs?: number;
     };
 
+export type SendFailure = Sent & { ok: false };
+
 export interface Thread {
   ts: string;
   /** Show the reply in the channel too. */

@@ -2,7 +2,7 @@ import { ErrorCode, type FetchFunction, LogLevel, type WebAPICallError, WebClien
 import { redact } from '../common/redact.ts';
 import { SECOND } from '../common/time.ts';
 import { type Message, simplerForms } from './blocks.ts';
-import type { Chat, Sent, Thread } from './chat.ts';
+import type { Chat, SendFailure, Sent, Thread } from './chat.ts';
 import { SEND_TIMEOUT_MS } from './chat.ts';
 
 export interface SlackAccess {
@@ -29,7 +29,7 @@ export function slackClient(token: string, access: Omit<SlackAccess, 'token'>): 
   });
 }
 
-export function refusalOf(thrown: unknown, token: string): Sent & { ok: false } {
+export function refusalOf(thrown: unknown, token: string): SendFailure {
   const error = thrown as WebAPICallError;
   if (error.code === ErrorCode.RateLimitedError)
     return { ok: false, error: 'ratelimited', retryAfterMs: error.retryAfter * SECOND };
@@ -76,7 +76,7 @@ export class SlackChat implements Chat {
     const token = await this.#access.token();
     if (!token) return { ok: false, error: 'SLACK_BOT_TOKEN is not set' };
     const client = slackClient(token, this.#access);
-    let refusal: Sent & { ok: false } = { ok: false, error: 'nothing to send' };
+    let refusal: SendFailure = { ok: false, error: 'nothing to send' };
     for (const form of simplerForms(message)) {
       try {
         const { channel = '', ts = '' } = await call(client, form);

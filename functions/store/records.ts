@@ -53,7 +53,8 @@ export interface TickRecord {
 
 /** A Lambda that is waiting for Slack or a receiver to reply. */
 export interface Wait {
-  id: string;
+  lambda: string;
   service: string;
+  /** When it began to wait, or last had a reply. */
   since: number;
 }

@@ -262,10 +262,10 @@ export const reviewMark: Schema<ReviewMark> = z.object({
 });
 export const filedIncident: Schema<Incident | null> = incident;
 export const filedTally: Schema<{ target: string; tally: Tally } | null> = z.object({ target: text, tally });
-export const reportMark = z.object({ doneWeek: maybeNumber });
+export const reportMark = z.object({ doneWeek: maybeNumber, filedWeek: z.optional(number) });
 export const mute: Schema<Mute> = z.object(muteFields);
 export const claim = z.object({ leaseUntil: number, done: flag });
-export const waits: Schema<Wait[]> = z.array(z.object({ id: text, service: text, since: number }));
+export const waits: Schema<Wait[]> = z.array(z.object({ lambda: text, service: text, since: number }));
 export const clients: Schema<Clients> = z.object({
   minute: number,
   current: z.array(number),

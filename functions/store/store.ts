@@ -38,7 +38,7 @@ export interface Store {
   feeds: CollectionOf<'feed'>;
   channels: CollectionOf<'channelState'>;
   posts: CollectionOf<'post'>;
-  /** The start of the last week that was reported on. */
+  /** The starts of the last week that was reported on, and of the last whose use of the quota was filed. */
   reports: CollectionOf<'reportMark'>;
   ticks: CollectionOf<'tickRecord'>;
   mutes: CollectionOf<'mute'>;

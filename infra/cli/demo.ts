@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { localTime } from '../../functions/common/calendar.ts';
 import { SECOND } from '../../functions/common/time.ts';
@@ -6,6 +5,7 @@ import { counted } from '../../functions/common/words.ts';
 import { signedLink } from '../../functions/dashboard/access.io.ts';
 import { startDatabase } from '../local/database.ts';
 import { serve } from '../local/serve.ts';
+import { untilStopped } from '../local/signals.ts';
 import { localZone, print, wrapped } from '../local/terminal.ts';
 import { MessageLog } from '../local/terminal-chat.ts';
 import { badDay } from '../sandbox/bad-day.ts';
@@ -16,7 +16,7 @@ async function serveDay(day: ReturnType<typeof badDay>): Promise<void> {
   const { clock, app, runtime } = new World(day).slowReplies();
   await clock.runUntil(day.worstAt);
   const server = await serve(app.fetch);
-  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  const stopped = untilStopped();
   print(`\nThe dashboard shows that day from ${localTime(day.worstAt, localZone())} on. Ctrl-C stops it.`);
   print(await signedLink(runtime, server.url));
   const startedAt = Date.now();

@@ -115,7 +115,10 @@ withJson(command('plan', 'show the probes a day, how soon a fault is noticed, an
 
 withJson(command('doctor', 'check the config, keys, models and Slack, spending no quota'))
   .option('--deployed', 'also check the deployed stack')
-  .option('--test-alert', 'send a test to each channel, to PagerDuty and to the webhook')
+  .option(
+    '--test-alert',
+    'send a test to each channel and the webhook, and a real page to PagerDuty and a deployed topic',
+  )
   .action(async (options) => (await import('./doctor.ts')).doctor(options));
 
 command('secrets', 'copy keys and tokens from the environment to SSM')

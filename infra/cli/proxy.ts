@@ -4,7 +4,7 @@ import { MINUTE } from '../../functions/common/time.ts';
 import { UsageError } from '../../functions/common/usage-error.ts';
 import { GOOGLE_URL, tokenName } from '../../functions/targets/fleet.ts';
 import { fromEnvironment, loadEnvironment } from '../local/environment.ts';
-import { untilStopped } from '../local/signals.ts';
+import { outliveTerminal, untilStopped } from '../local/signals.ts';
 import { keepMemoryLow } from '../proxy/memory.ts';
 import { startProxy } from '../proxy/server.ts';
 
@@ -45,6 +45,7 @@ export async function proxy(options: ProxyOptions): Promise<void> {
     toldAt = Date.now();
     process.stderr.write(`Calls go on, but asking the monitor failed: ${redact(message, [token])}\n`);
   };
+  outliveTerminal();
   const stopped = untilStopped();
   const server = await startProxy({
     url: monitor.href,

@@ -13,7 +13,7 @@ import type { Database } from '../local/database.ts';
 import { fromEnvironment } from '../local/environment.ts';
 import { keepExpiring } from '../local/expiry.ts';
 import { startMonitor } from '../local/monitor.ts';
-import { untilStopped } from '../local/signals.ts';
+import { outliveTerminal, untilStopped } from '../local/signals.ts';
 import { localZone, print, remark } from '../local/terminal.ts';
 import { terminalChat } from '../local/terminal-chat.ts';
 import { checkedReceivers, type OwnReceiver, RECEIVER_NAMES } from './receivers.ts';
@@ -124,6 +124,7 @@ async function watch(
 }
 
 export async function run(options: RunOptions): Promise<void> {
+  outliveTerminal();
   const watched = watchConfig(options);
   const fleet = loadFleet(options);
   const chat = chooseChat();

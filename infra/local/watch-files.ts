@@ -23,8 +23,6 @@ function versionOf(file: string): string {
 export function watchFiles(files: string[]): OnEdit {
   const version = (): string => files.map(versionOf).join(' ');
   let taken = version();
-  // Until there is a callback, SIGHUP must not have its usual effect of ending the process.
-  process.on('SIGHUP', () => undefined);
   return (callback) => {
     let [latest, quietPolls] = [taken, 0];
     const take = (): void => {

@@ -25,7 +25,7 @@ it('/quota and buttons come over Socket Mode, act once, and outlast a dropped so
 
   slack.isDown = true;
   slack.drop();
-  await eventually(() => run.err).toContain('Socket Mode');
+  await eventually(() => run.err).toContain('Could not finish: Slack’s Socket Mode');
   slack.isDown = false;
   await eventually(() => slack.connections).toBe(2);
   command('4', 'status');
@@ -70,7 +70,7 @@ it('run takes up an edited config, keeps the old one if that is bad, and outlive
   expect((await run.stop()).code).toBe(0);
 });
 
-it('an edit or a SIGHUP that comes while run is still starting is not lost', async ({ desk }) => {
+it('while run is still starting, an edit is not lost and SIGHUP does not end it', async ({ desk }) => {
   await desk.connect(shop());
   const whole = readFileSync(join(desk.folder, 'quota-canary.yaml'), 'utf8');
   const { projects, ...rest } = JSON.parse(whole);

@@ -1,4 +1,4 @@
-import { expect, it, vi } from 'vitest';
+import { expect, it } from 'vitest';
 import { TimerQueue } from '../../infra/local/timer-queue.ts';
 
 const queued = (job) => ({ job, at: 0, depth: 0 });
@@ -11,7 +11,7 @@ it('probes that hang keep no other waiting', async () => {
     return new Promise(() => undefined);
   }, expect.unreachable);
   await queue.send(Array.from({ length: 501 }, (_, index) => queued({ kind: 'probe', target: index })));
-  await vi.waitFor(() => expect(started).toHaveLength(501));
+  await expect.poll(() => started).toHaveLength(501);
 });
 
 it('a flood of reports for one target is stored in a few jobs, and another target’s does not wait for it', async () => {

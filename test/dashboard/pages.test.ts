@@ -171,7 +171,11 @@ it('the Slack report links to its page, which is the page of "report --html"', a
 });
 
 it('a past report keeps its usage figures once the days behind them have gone', async () => {
-  const story = await cloudStory({ traffic: [steady(3)], start: '2027-01-11T06:00Z' }).until('2027-01-11T09:01Z');
+  const story = await cloudStory({
+    traffic: [steady(3)],
+    start: '2027-01-11T06:00Z',
+    config: { report: { hour: 7 } },
+  }).until('2027-01-12T00:01Z');
   const reportOf = async () => {
     const [{ quota }] = (await readReport(story.runtime, weekOf(at('2027-01-05T00:00Z'), 'UTC'))).targets;
     return [quota, await (await visitor(story)).text('/reports/2027-01-04')];
@@ -182,9 +186,7 @@ it('a past report keeps its usage figures once the days behind them have gone', 
     expect.stringContaining('43%'),
   ]);
   story.clock.skip(60 * DAY);
-  // Google's figures by key for the week's last minutes came after the report.
-  const keys = quota.keys.map(([name]) => [name, expect.any(Number)]);
-  expect(await reportOf()).toEqual([{ ...quota, keys }, expect.stringContaining('43%')]);
+  expect(await reportOf()).toEqual([quota, expect.stringContaining('43%')]);
 });
 
 it('a surge is not fine, and nor is a warned quota whose figures then stop', async () => {

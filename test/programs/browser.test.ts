@@ -30,7 +30,7 @@ async function visit(story, { signedIn = true, ...options } = {}) {
   page.on('request', (request) => request.url().startsWith(server.url) || faults.push(request.url()));
   await page.clock.install();
   if (signedIn) await page.goto(server.url + (await linkOf(story)));
-  const shows = (selector) => expect.poll(() => page.locator(selector).first().innerText(), { timeout: 10_000 });
+  const shows = (selector) => expect.poll(() => page.locator(selector).first().innerText());
   return { page, server, faults, shows, go: (path) => page.goto(server.url + path) };
 }
 

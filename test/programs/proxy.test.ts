@@ -83,7 +83,14 @@ it.for(Object.keys(CALLERS))(
     const call = (how, count = 1) => CALLERS[name](proxy.url, how, count);
     expect([await call('plain'), await call('stream')]).toEqual([['Hi'], ['One|Two']]);
 
-    const minute = { cause: 'rpm', from: 0, until: Number.POSITIVE_INFINITY, hintAt: Date.now() + 4000 };
+    const minute = {
+      cause: 'rpm',
+      from: 0,
+      until: Number.POSITIVE_INFINITY,
+      get hintAt() {
+        return Date.now() + 2000;
+      },
+    };
     world.injector.faults.push(minute);
     const waiting = call('plain');
     await eventually(() => reached.at(-1)).toBe(429);

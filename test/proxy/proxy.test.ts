@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { listen } from '../../infra/local/listen.ts';
@@ -216,14 +215,20 @@ it('at the gate, drops a large call whose caller has left, and answers the other
   const gate = { state: 'paused', cause: 'rpm', retryAt: null, clientRpm: 0 };
   const story = { app: { fetch: () => Response.json(gate) } };
   const waits = new Set();
-  const timer = (_, callback, background) => (background || waits.add(callback)) && (() => waits.delete(callback));
+  const inBackground = [];
+  const timer = (ms, callback, background) => {
+    if (background) inBackground.push(ms);
+    else waits.add(callback);
+    return () => waits.delete(callback);
+  };
   let reached = 0;
   const { open, post, proxy } = await between(desk, (_, response) => ++reached && response.end(PASSED), {
     story,
     timer,
   });
   await post(GENERATE);
-  await sleep(200);
+  // One is the report's. The other is the next poll, which is set once the gate has been heard to be paused.
+  await eventually(() => inBackground.filter((ms) => ms > 20_000 && ms < 40_000)).toHaveLength(2);
   const [leaving, staying] = [open(GENERATE).end(Buffer.alloc(MB)), post(GENERATE)];
   await eventually(() => waits.size).toBe(2);
   leaving.destroy();

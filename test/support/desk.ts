@@ -11,7 +11,7 @@ export const it = base.extend({
 });
 
 export function eventually(read) {
-  return expect.poll(read, { timeout: 45_000, interval: 25 });
+  return expect.poll(read);
 }
 
 /** Starts `run` or `proxy` on a free port, and waits for its address. */

@@ -11,7 +11,8 @@ const FIXES = {
   pagerduty:
     'Copy the key of the service’s Events API v2 integration to PAGERDUTY_ROUTING_KEY. For an account in the EU, set PAGERDUTY_API_URL to https://events.eu.pagerduty.com.',
   webhook: 'Check WEBHOOK_URL, and that the receiver has the same WEBHOOK_SECRET and answers with a 2xx.',
-  [TOPIC]: 'This test needs sns:Publish on the stack’s PageTopic. The stack’s own pages do not depend on your rights.',
+  [TOPIC]:
+    'Check that this release is the one deployed, and that you have sns:Publish on the stack’s PageTopic. The stack’s own pages do not depend on your rights.',
 };
 
 export async function tryReceiver(
