@@ -3,7 +3,7 @@ import { dig, parseJson } from '../common/json.ts';
 export type FetchInput = Parameters<typeof fetch>[0];
 
 const MODEL_IN_PATH =
-  /\/models\/([\w.-]{1,100}):(?:generateContent|streamGenerateContent|embedContent|batchEmbedContents|predict)(?:\?|$)/;
+  /\/models\/([\w.-]{1,100})(?::|%3[Aa])(?:generateContent|streamGenerateContent|embedContent|batchEmbedContents|predict)(?:\?|$)/;
 const LOCATION_IN_PATH = /\/projects\/[^/]{1,100}\/locations\/([a-z0-9-]{1,40})\//;
 const MODEL_IN_BODY = /\/(?:interactions|chat\/completions|responses|embeddings)(?:\?|$)/;
 
@@ -18,11 +18,11 @@ export function namesModelInBody(url: string): boolean {
 
 /** Most clients put it first, which spares reading or parsing a large prompt. */
 export function leadingModel(body: string): string | undefined {
-  return /^\{\s*"model":\s*"([^"\\]{1,100})"/.exec(body)?.[1];
+  return /^\s*\{\s*"model":\s*"([^"\\]{1,100})"/.exec(body)?.[1];
 }
 
 function modelInBody(body: string): string | undefined {
-  const model = leadingModel(body) ?? dig(parseJson(body), 'model');
+  const model = leadingModel(body) ?? dig(parseJson(body.trimStart()), 'model');
   return typeof model === 'string' && /^[\w.:@/-]{1,100}$/.test(model) ? model.replace(/^models\//, '') : undefined;
 }
 

@@ -114,6 +114,8 @@ export async function startProxy(
     { requestTimeout: 0, keepAliveTimeout: 10 * MINUTE },
     (request, response) => void handle(proxy, request, response),
   );
+  // Node would drop a "Connection: close" caller that is still sending, and it would never read an early answer.
+  server.on('connection', (socket) => Object.assign(socket, { destroySoon: () => socket.end() }));
   const listening = await listen(server, options.port);
   return {
     url: listening.url,

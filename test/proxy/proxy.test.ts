@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
+import { connect } from 'node:net';
 import { buffer, text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
@@ -198,6 +199,18 @@ it('passes on a refusal that comes, with a close, before a large upload has ende
     const response = await post(GENERATE, Buffer.alloc(5 * MB));
     expect([response.status, await response.text()]).toEqual([status, body]);
   }
+});
+
+it('answers at the gate a caller that reads nothing until it has sent all, and then closes', async ({ desk }) => {
+  const { post, proxy } = await between(desk, (_, response) => refuse(response, 'rpd'));
+  await (await post(GENERATE)).text();
+  const socket = connect(Number(new URL(proxy.url).port), '127.0.0.1').pause();
+  const head = `POST ${GENERATE.replace(':', '%3A')} HTTP/1.1\r\nhost: proxy\r\nconnection: close\r\ncontent-length: ${30 * MB}\r\n\r\n`;
+  const failure = await new Promise((sent) =>
+    socket.on('error', sent).write(Buffer.concat([Buffer.from(head), Buffer.alloc(30 * MB)]), sent),
+  );
+  expect(failure).toBeFalsy();
+  expect(await text(socket)).toMatch(/^HTTP\/1.1 429.*paused \(rpd\)/s);
 });
 
 it('reads a refusal that a gateway has compressed', async ({ desk }) => {
