@@ -1,4 +1,5 @@
 import { iso } from '../../functions/common/time.ts';
+import { listed } from '../../functions/common/words.ts';
 import type { IncidentEvent } from '../../functions/events/event.ts';
 import { idFrom } from '../../functions/events/event.ts';
 import { isSetUp, requestFor, type Sender } from '../../functions/events/receivers.io.ts';
@@ -8,6 +9,10 @@ import { network } from './setup.ts';
 export const SENDER: Sender = { ...network, page: null, secret: async (name) => fromEnvironment(name) };
 export const RECEIVER_NAMES = { pagerduty: 'PagerDuty', webhook: 'Webhook' };
 export type OwnReceiver = keyof typeof RECEIVER_NAMES;
+
+export function namesOf(receivers: OwnReceiver[]): string {
+  return listed(receivers.map((name) => RECEIVER_NAMES[name]));
+}
 
 export function testEvent(): IncidentEvent {
   const at = network.now();

@@ -10,10 +10,20 @@ import { environmentFiles, fromEnvironment, loadEnvironment } from '../local/env
 import type { Monitor } from '../local/monitor.ts';
 import { remark } from '../local/terminal.ts';
 import { type OnEdit, watchFiles } from '../local/watch-files.ts';
+import { namesOf, type OwnReceiver } from './receivers.ts';
 import type { Options } from './setup.ts';
 
 const KEPT =
   'The edited config was refused, so quota-canary goes on with the one before. It would not start again with this one.';
+
+function receiverChanges(before: OwnReceiver[], after: OwnReceiver[]): string[] {
+  const [added, dropped] = [after.filter((one) => !before.includes(one)), before.filter((one) => !after.includes(one))];
+  return [
+    added.length > 0 && `Events now also go to: ${namesOf(added)}.`,
+    dropped.length > 0 &&
+      `Events no longer go to: ${namesOf(dropped)}. An alert that is open there must be resolved by hand.`,
+  ].filter((line) => line !== false);
+}
 
 export interface WatchedConfig {
   config: string;
@@ -29,18 +39,22 @@ export function watchConfig(options: Options): WatchedConfig {
 export function keepReloading(
   monitor: Monitor,
   { config, onEdit }: WatchedConfig,
-  check: (fleet: Fleet) => Promise<unknown>,
+  check: (fleet: Fleet) => Promise<OwnReceiver[]>,
+  firstReceivers: OwnReceiver[],
 ): () => void {
   const slackSetUp = (): string =>
     `${Boolean(fromEnvironment('SLACK_BOT_TOKEN'))} ${fromEnvironment('SLACK_APP_TOKEN')}`;
   const startedWith = slackSetUp();
   let refusal: string | undefined;
+  let receivers = firstReceivers;
   const read = async (): Promise<Fleet | undefined> => {
     let undo: (() => void) | undefined;
     try {
       undo = loadEnvironment({ config });
       const fleet = new Fleet(loadConfig(config));
-      await check(fleet);
+      const before = receivers;
+      receivers = await check(fleet);
+      for (const line of receiverChanges(before, receivers)) remark(line);
       refusal = undefined;
       return fleet;
     } catch (error) {

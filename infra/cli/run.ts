@@ -16,7 +16,7 @@ import { startMonitor } from '../local/monitor.ts';
 import { outliveTerminal, untilStopped } from '../local/signals.ts';
 import { localZone, print, remark } from '../local/terminal.ts';
 import { terminalChat } from '../local/terminal-chat.ts';
-import { checkedReceivers, type OwnReceiver, RECEIVER_NAMES } from './receivers.ts';
+import { checkedReceivers, namesOf, type OwnReceiver } from './receivers.ts';
 import { keepReloading, type WatchedConfig, watchConfig } from './reload.ts';
 import { loadFleet, mayAuthorise, missingKey, type Options, projectsOf, slackApiUrl } from './setup.ts';
 import { tellFault } from './tell-fault.ts';
@@ -113,8 +113,8 @@ async function watch(
       chat instanceof SlackChat ? 'Alerts go to Slack.' : 'SLACK_BOT_TOKEN is not set, so alerts go to this terminal.',
     );
     print(commandsLine());
-    if (receivers.length > 0) print(`Events also go to: ${listed(receivers.map((name) => RECEIVER_NAMES[name]))}.`);
-    const stopReloading = keepReloading(monitor, watched, (next) => checkSetUp(next, chat));
+    if (receivers.length > 0) print(`Events also go to: ${namesOf(receivers)}.`);
+    const stopReloading = keepReloading(monitor, watched, (next) => checkSetUp(next, chat), receivers);
     await stopped;
     stopReloading();
     await monitor.close();

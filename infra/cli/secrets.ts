@@ -20,14 +20,16 @@ export interface Secret {
   keyNames: string[];
   path: string;
   needed: boolean;
+  /** As it is set here. */
+  value: string | undefined;
 }
 
 /** Each turns something on by being set, as an application's token does. */
 const OPTIONAL = [READ_TOKEN, ...OUTBOUND_SECRETS];
 
-export function secretsOf({ config }: Fleet): Secret[] {
+export function secretsOf({ config }: Fleet): Promise<Secret[]> {
   const projects = projectsOf(config.targets);
-  const secret = (keyNames: string[], needed: boolean): Secret => ({
+  const secret = (keyNames: string[], needed: boolean): Omit<Secret, 'value'> => ({
     keyNames,
     needed,
     path: secretPath(config.stackName, keyNames[0] ?? ''),
@@ -41,13 +43,12 @@ export function secretsOf({ config }: Fleet): Secret[] {
     ...OPTIONAL.map((name) => secret([name], false)),
     ...projects.map(({ project }) => secret([tokenName(project)], false)),
   ];
-  return [...new Map(all.map((one) => [one.path, one])).values()];
+  const distinct = [...new Map(all.map((one) => [one.path, one])).values()];
+  return Promise.all(distinct.map(async (one) => ({ ...one, value: await keyFor(one) })));
 }
 
-type SetSecret = Secret & { value: string | undefined };
-
 /** Only a file that was named is copied, never a person's own gcloud file, and none where the stack needs no key. */
-function googleCredentials({ config }: Fleet): SetSecret[] {
+function googleCredentials({ config }: Fleet): Secret[] {
   if (
     config.federation ||
     !config.targets.some(({ cloudProject }) => cloudProject) ||
@@ -63,7 +64,7 @@ function googleCredentials({ config }: Fleet): SetSecret[] {
   ];
 }
 
-async function storeChanged(client: SSMClient, found: SetSecret[], stored: Map<string, unknown>): Promise<void> {
+async function storeChanged(client: SSMClient, found: Secret[], stored: Map<string, unknown>): Promise<void> {
   const changed = found.filter(({ path, value }) => stored.get(path) !== value);
   for (const { path, value } of changed) {
     await client.send(new PutParameterCommand({ Name: path, Value: value, Type: 'SecureString', Overwrite: true }));
@@ -101,9 +102,7 @@ async function offerToDelete(client: SSMClient, paths: string[], prune: boolean)
 export async function copySecrets(options: Options & { dryRun?: boolean; prune?: boolean }): Promise<void> {
   const fleet = loadFleet(options);
   await checkedReceivers();
-  const secrets = await Promise.all(
-    secretsOf(fleet).map(async (secret) => ({ ...secret, value: await keyFor(secret) })),
-  );
+  const secrets = await secretsOf(fleet);
   const unset = listed(
     secrets.filter(({ needed, value }) => needed && !value).map(({ keyNames }) => keyNames.join(' or ')),
     10,

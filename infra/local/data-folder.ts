@@ -87,6 +87,19 @@ async function hold<T>(folder: string, role: Holder['role'], lock: Level, work: 
   }
 }
 
+async function joinRun<T>({ endpoint }: Holder, work: Work<T>): Promise<T> {
+  const database = connect(endpoint);
+  try {
+    return await work(database, undefined);
+  } catch (error) {
+    const { code, port } = error as NodeJS.ErrnoException & { port?: number };
+    if (code !== 'ECONNREFUSED' || String(port) !== new URL(endpoint).port) throw error;
+    throw new Error('The monitor stopped while its data was being read. Run the command again.');
+  } finally {
+    await database.close();
+  }
+}
+
 /**
  * Does `work` on the data in `folder`. A reader joins a `run` that holds it; a second `run` is refused. After a
  * `DataFault` the work may never end, so the process must.
@@ -107,10 +120,7 @@ export async function withDataFolder<T>(folder: string, role: Holder['role'], wo
       return result;
     }
     const holder = readHolder(join(folder, HOLDER_FILE));
-    if (holder?.role === 'run' && role === 'read') {
-      const database = connect(holder.endpoint);
-      return work(database, undefined).finally(database.close);
-    }
+    if (holder?.role === 'run' && role === 'read') return joinRun(holder, work);
     if (holder?.role === 'run')
       throw new UsageError(
         `${folder} is in use: quota-canary is already running on it, as process ${holder.pid}. Stop that, or choose another folder with --data.`,

@@ -230,6 +230,11 @@ it('the synthesised bundles go from tick to alert to slash command, within their
       Subject: expect.stringContaining(`${state}: This is a test`),
     })),
   );
+  aws.parameters.delete('/quota-canary/outbound/PAGERDUTY_ROUTING_KEY');
+  aws.parameters.set('/quota-canary/slack/SLACK_BOT_TOKEN', { Value: 'an old one', Type: 'SecureString' });
+  expect((await desk.run(['doctor', '--deployed'])).out.replace(/\s+/g, ' ')).toMatch(
+    /✗ Secrets in SSM: \S+PAGERDUTY_ROUTING_KEY not found. \S+SLACK_BOT_TOKEN not the same as here/,
+  );
   expect(await desk.json(['status', '--deployed'])).toMatchObject([{ cause: 'rpd' }, { cause: 'rpd' }]);
 });
 

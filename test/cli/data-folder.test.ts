@@ -2,7 +2,8 @@ import { execSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { eventually, it } from '../support/desk.ts';
+import { withDataFolder } from '../../infra/local/data-folder.ts';
+import { eventually, it, serving } from '../support/desk.ts';
 import { FLASH, shop, words } from '../support/story.ts';
 
 const RUN = ['run', '--port', '0'];
@@ -101,4 +102,14 @@ describe('a data folder', () => {
     desk.fileLimit = undefined;
     expect(await desk.run(['status'])).toMatchObject({ code: 0, err: '' });
   });
+});
+
+it('a command says so when the monitor whose data it is reading stops', async ({ desk }) => {
+  await desk.connect(shop());
+  const run = await serving(desk, ['run']);
+  const reading = withDataFolder(join(desk.folder, '.quota-canary'), 'read', async ({ table }) => {
+    await run.stop();
+    return table.get({ pk: 'tick', sk: 'only' });
+  });
+  await expect(reading).rejects.toThrow('The monitor stopped while its data was being read.');
 });

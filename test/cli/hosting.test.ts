@@ -132,6 +132,21 @@ it('doctor tries Socket Mode and each receiver, and run then pages', async ({ de
   });
 });
 
+it('doctor says when its test page is left open, and run says when an edit turns paging off', async ({ desk }) => {
+  await desk.connect(shop(PAID, { notify: 'page' }));
+  const withoutReceivers = readFileSync(join(desk.folder, '.env'), 'utf8');
+  const { pagerDuty, settings } = await startReceivers(desk);
+  desk.addToEnv(settings);
+  Object.defineProperty(pagerDuty, 'outage', { get: () => pagerDuty.open.size > 0 && { status: 429, body: {} } });
+  expect((await desk.run(['doctor', '--test-alert'])).out).toMatch(
+    /✗ PagerDuty: .* still open: HTTP 429.\s+Fix: Resolve/,
+  );
+  const run = await serving(desk, ['run']);
+  desk.write('.env', withoutReceivers);
+  run.child.kill('SIGHUP');
+  await eventually(() => run.err).toContain('Events no longer go to: PagerDuty');
+});
+
 it('the manifest is for Socket Mode unless it is given an address', async ({ desk }) => {
   const { settings, features } = await desk.json(['manifest']);
   expect([settings.socket_mode_enabled, settings.interactivity, features.slash_commands[0].url]).toEqual([

@@ -22,12 +22,18 @@ export async function tryReceiver(
   testAlert: boolean,
 ): Promise<Checkup> {
   if (!testAlert) return skipped(check, 'set, but not tried; add --test-alert.');
-  const [event, isPage] = [testEvent(), receiver !== 'webhook'];
-  const failure =
-    (await sendEvent(sender, receiver, event)) ??
-    (isPage && (await sendEvent(sender, receiver, { ...event, type: 'incident.recovered' })));
+  const event = testEvent();
+  const failure = await sendEvent(sender, receiver, event);
   if (failure) return failed(check, `the test failed: ${failure.error}.`, FIXES[receiver]);
-  return passed(check, isPage ? 'a test alert was triggered, and then resolved.' : 'it took a test event.');
+  if (receiver === 'webhook') return passed(check, 'it took a test event.');
+  const unresolved = await sendEvent(sender, receiver, { ...event, type: 'incident.recovered' });
+  return unresolved
+    ? failed(
+        check,
+        `a test alert was triggered, but is still open: ${unresolved.error}.`,
+        'Resolve that alert by hand.',
+      )
+    : passed(check, 'a test alert was triggered, and then resolved.');
 }
 
 async function examineReceiver(receiver: OwnReceiver, testAlert: boolean): Promise<Checkup[]> {

@@ -2,7 +2,7 @@ import { GetParametersCommand } from '@aws-sdk/client-ssm';
 import { publish } from '../../../functions/aws/pager.ts';
 import { chunks } from '../../../functions/common/lists.ts';
 import { messageOf } from '../../../functions/common/usage-error.ts';
-import { counted, duration, listed } from '../../../functions/common/words.ts';
+import { counted, duration, listed, sentences } from '../../../functions/common/words.ts';
 import { TOPIC } from '../../../functions/events/event.ts';
 import { ONLY } from '../../../functions/store/store.ts';
 import type { Fleet } from '../../../functions/targets/fleet.ts';
@@ -16,19 +16,28 @@ import { type Checkup, failed, passed, skipped } from './checkup.ts';
 import { problemCheckup } from './google.ts';
 import { tryReceiver } from './receivers.ts';
 
+/** The other checks use the secrets that are set here, so they speak for the stack only if it has the same. */
 async function examineSecrets(fleet: Fleet): Promise<Checkup> {
   const client = ssmClient();
-  const missing: string[] = [];
-  for (const some of chunks(
-    secretsOf(fleet).filter(({ needed }) => needed),
-    10,
-  )) {
-    const reply = await client.send(new GetParametersCommand({ Names: some.map(({ path }) => path) }));
-    missing.push(...(reply.InvalidParameters ?? []));
+  const expected = (await secretsOf(fleet)).filter(({ needed, value }) => needed || value);
+  const stored = new Map<string | undefined, string | undefined>();
+  for (const some of chunks(expected, 10)) {
+    const reply = await client.send(
+      new GetParametersCommand({ Names: some.map(({ path }) => path), WithDecryption: true }),
+    );
+    for (const { Name: path, Value: value } of reply.Parameters ?? []) stored.set(path, value);
   }
-  return missing.length > 0
-    ? failed('Secrets in SSM', `${listed(missing)} not found.`, 'Set them in .env, and run "quota-canary secrets".')
-    : passed('Secrets in SSM', 'every key and Slack secret is stored.');
+  const missing = expected.flatMap(({ path }) => (stored.has(path) ? [] : path));
+  const changed = expected.flatMap(({ path, value }) =>
+    value && stored.has(path) && stored.get(path) !== value ? path : [],
+  );
+  const problems = sentences(
+    missing.length > 0 && `${listed(missing)} not found.`,
+    changed.length > 0 && `${listed(changed)} not the same as here.`,
+  );
+  return problems
+    ? failed('Secrets in SSM', problems, 'Set the right values in .env, and run "quota-canary secrets".')
+    : passed('Secrets in SSM', 'each that is needed is stored, and each that is set here is the same there.');
 }
 
 async function examineTicks({ config }: Fleet, table: string): Promise<Checkup[]> {
