@@ -28,6 +28,7 @@ import { RAMP_MS, STEP_MS } from './ramp.ts';
 
 // resolved ⇄ suspected → firing → holding → ramping → resolved
 // Holding is skipped unless the fault is likely to return. A relapse leads from holding or ramping back to firing.
+// An incident whose targets have left the config goes from firing to resolved.
 
 /** The scope as it is being changed, and what its members show. */
 interface Review {
@@ -101,7 +102,8 @@ function recover({ draft, now }: Review, incident: Incident, reason: string): Mo
       ...draft.pastDurationsMs,
       (lastSpan(incident).until ?? now) - failingSince(incident),
     ].slice(-DURATIONS_KEPT);
-  return { to: 'ramping', reason };
+  // A target that comes back into the config has not relapsed, so no thread is kept open for it.
+  return { to: incident.ending === 'removed' ? 'resolved' : 'ramping', reason };
 }
 
 function whileQuiet(review: Review, state: State): Move {

@@ -233,6 +233,21 @@ describe('a fault that needs a person', () => {
     expect(story.probes('10:30').every(({ target }) => target.endsWith(FLASH))).toBe(true);
   });
 
+  it('is no relapse when its target comes back into the config', async () => {
+    const story = await new Story({ projects: twoModels(), faults: [{ ...billing, cause: 'rpd', model: LITE }] }).until(
+      '10:30',
+    );
+    story.configure(configOf(shop()));
+    await story.until('10:33');
+    story.configure(configOf(twoModels()));
+    await story.until('10:36');
+    expect(story.alerts.map(words)).toEqual([
+      expect.stringContaining('No longer watched'),
+      expect.stringContaining('Daily request quota used up'),
+    ]);
+    expect(story.slack.messages.map(words).join()).not.toMatch(/failing again|come back once|lowered/);
+  });
+
   it('is what a missing key is, and holds up no other project', async () => {
     const story = new Story({ projects: manyProjects(2) });
     const key = story.secrets.get('KEY_team-0');
