@@ -1,7 +1,7 @@
 import { HOUR } from '../common/time.ts';
 import { counted, sentences } from '../common/words.ts';
 import type { Incident } from '../incidents/incident.ts';
-import { hasStopped, isBlind, type Overview, type StatusWithUsage } from '../targets/overview.ts';
+import { hasStopped, isAtRisk, isBlind, type Overview, type StatusWithUsage } from '../targets/overview.ts';
 import type { Group, Row } from './groups.ts';
 
 export interface Headline {
@@ -35,7 +35,11 @@ function troublesOf(rows: Row[], incidents: Incident[]): Omit<Headline, 'detail'
   const unknown = count(({ group, status }) => group === 'unknown' && !isBlind(status) && !isUnprobed(status));
   const troubles: [Group, number, (count: number) => string][] = [
     ['failing', inGroup('failing'), (n) => `${counted(n, 'target is', 'targets are')} failing`],
-    ['risk', inGroup('risk'), (n) => `${counted(n, 'daily quota is', 'daily quotas are')} at risk`],
+    [
+      'risk',
+      count(({ group, status }) => group === 'risk' || isAtRisk(status)),
+      (n) => `${counted(n, 'daily quota is', 'daily quotas are')} at risk`,
+    ],
     ['risk', count(({ status }) => isBlind(status)), (n) => `The monitor cannot see ${counted(n, 'target')}`],
     ['unconfirmed', inGroup('unconfirmed'), (n) => `${counted(n, 'target')} may be failing`],
     ['recovering', inGroup('recovering'), (n) => `${counted(n, 'target is', 'targets are')} recovering`],

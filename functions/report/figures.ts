@@ -10,6 +10,13 @@ import { quotaHealthOf } from './quota-health.ts';
 import { latencyQuantileMs, type Tally, watchedPeriods } from './tally.ts';
 import { isDown, lostMinutesOf, type ReportedOutage, type Stretch, timelineOf } from './timeline.ts';
 
+/** A target as it was in a past week. */
+export interface FiledTarget {
+  id: string;
+  limits: ResolvedTarget['listed'];
+  quota: QuotaHealth | null;
+}
+
 /** What is stored of one target. */
 export interface TargetHistory {
   target: ResolvedTarget;
@@ -23,8 +30,7 @@ export interface TargetHistory {
   stopped: Period[];
   usage: SourcedDay[];
   keyUse: KeyUse | null;
-  /** The week's summary of its usage, for when the days behind that may have gone. */
-  filedHealth: QuotaHealth | null;
+  filed: FiledTarget | null;
   /** Its project has a billing account, by the config or by Google. */
   isBilled: boolean;
   stated: StatedLimits;
@@ -119,6 +125,6 @@ export function figuresFor(history: TargetHistory, week: Period, period: Period)
       typeof target.rpd === 'number'
         ? sum(tallies.map(({ charged }) => charged)) / (target.rpd * Math.max(1, days))
         : null,
-    quota: history.filedHealth ?? quotaHealthOf(target, history.usage, history.keyUse, week, period),
+    quota: history.filed ? history.filed.quota : quotaHealthOf(target, history.usage, history.keyUse, week, period),
   };
 }

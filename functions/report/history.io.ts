@@ -11,7 +11,7 @@ import { STALE_TICK_MS } from '../targets/status.ts';
 import { noPastDays, seriesOf, withDays } from '../usage/past-days.ts';
 import { FRESH_USAGE_MS } from '../usage/usage.ts';
 import type { TargetHistory } from './figures.ts';
-import { readFiledHealth } from './filed-health.io.ts';
+import { readFiledWeek } from './filed-week.io.ts';
 import { weekBefore } from './schedule.ts';
 import { longestWatchedGapMs } from './tally.ts';
 import type { ReportedOutage } from './timeline.ts';
@@ -40,7 +40,7 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
   const { from } = weekBefore(week, fleet.config.timezone);
   // A week's tally is filed before it leaves its target's row, so this order cannot miss it.
   const states = await store.targets.all();
-  const [filed, outages, tick, traffic, google, pastDays, keyUse, cloudStates, filedHealth] = await Promise.all([
+  const [filed, outages, tick, traffic, google, pastDays, keyUse, cloudStates, filedWeek] = await Promise.all([
     store.tallies.all({ from: iso(from - DAY), until: iso(week.from + DAY) }),
     readOutages(reader, from),
     store.ticks.read(ONLY),
@@ -49,7 +49,7 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
     store.pastDays.all(),
     store.keyUse.all(),
     store.cloudProjects.all(),
-    readFiledHealth(reader, week),
+    readFiledWeek(reader, week),
   ]);
   const tallies = groupBy(
     [...filed.values()].filter((row) => row !== null),
@@ -61,7 +61,10 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
   const removed = [...outages].filter(
     ([id, own]) => !fleet.target(id) && own.some((one) => one.from < week.until && (one.until ?? now) > week.from),
   );
-  return [...fleet.targets, ...removed.map(([id]) => formerTarget(fleet, id))].map((target) => {
+  const ids =
+    filedWeek.size > 0 ? [...filedWeek.keys()] : [...fleet.targets.map(({ id }) => id), ...removed.map(([id]) => id)];
+  return ids.map((id) => {
+    const target = fleet.target(id) ?? formerTarget(fleet, id);
     const state = states.get(target.id) ?? emptyTargetState(now);
     const { watchedFrom, tally, finished, probed, stated, retiresAt } = state;
     const past = pastDays.get(target.id) ?? noPastDays();
@@ -75,7 +78,7 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
     );
     return {
       // A limit that one reply stated is reported apart, and does not change what the week is measured against.
-      target: resolveTarget(target, { google: state.google, stated: {} }, now),
+      target: { ...resolveTarget(target, { google: state.google, stated: {} }, now), ...filedWeek.get(id)?.limits },
       watchedFrom,
       stopped,
       stated,
@@ -92,7 +95,7 @@ export async function readHistories(reader: Reader, week: Period): Promise<Targe
         counted && now - counted.asOf < FRESH_USAGE_MS ? Number.POSITIVE_INFINITY : (counted?.asOf ?? 0),
       ),
       keyUse: keyUse.get(target.project) ?? null,
-      filedHealth: filedHealth.get(target.id) ?? null,
+      filed: filedWeek.get(target.id) ?? null,
       isBilled: target.billingAccount !== null || (cloudStates.get(target.project)?.isBilled ?? false),
     };
   });

@@ -11,7 +11,7 @@ import { followedBy } from '../slack/blocks.ts';
 import { ONLY } from '../store/store.ts';
 import type { Config } from '../targets/fleet.ts';
 import { NO_CHANNEL } from '../targets/fleet.ts';
-import { fileQuotaHealth } from './filed-health.io.ts';
+import { fileWeek } from './filed-week.io.ts';
 import { reportJson } from './formats/json.ts';
 import { reportMessage } from './formats/slack.ts';
 import { readHistories } from './history.io.ts';
@@ -67,7 +67,7 @@ async function postReports(context: Context, week: Period): Promise<void> {
   }
 }
 
-/** Posts each weekly report that is due, however late, and files each week's use of the quota. */
+/** Posts each weekly report that is due, however late, and files each week once its counts are complete. */
 export async function report(context: Context, job: JobOf<'report'>): Promise<void> {
   const item = await context.store.reports.open(ONLY);
   if (!(await isDue(context, job, item))) return;
@@ -78,7 +78,7 @@ export async function report(context: Context, job: JobOf<'report'>): Promise<vo
   const counted = countedWeek(context.fleet.config.timezone, context.now());
   const filedWeek = counted.week.from;
   if (item.exists && item.value.filedWeek !== filedWeek)
-    await fileQuotaHealth(context, await readHistories(context, counted.week), counted.week);
+    await fileWeek(context, await readHistories(context, counted.week), counted.week);
   const dueAt = Math.min(nextAt, counted.nextAt);
   if (await item.tryWrite({ value: { doneWeek, filedWeek }, dueAt }))
     await followUp(context, { kind: 'report' }, dueAt);

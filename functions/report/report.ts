@@ -53,7 +53,7 @@ export function buildReport(histories: TargetHistory[], week: Period, zone: stri
   const targets = histories
     .map((history) => figuresFor(history, week, period))
     .toSorted((a, b) => b.lostMinutes - a.lostMinutes || b.unknownMinutes - a.unknownMinutes);
-  const before = histories.map((history) => figuresFor({ ...history, filedHealth: null }, earlier, earlier));
+  const before = histories.map((history) => figuresFor({ ...history, filed: null }, earlier, earlier));
   return {
     week,
     period,

@@ -24,7 +24,7 @@ export const PARTITIONS = {
   mute: 'mute',
   incident: 'incident',
   tally: 'tally',
-  quotaHealth: 'health',
+  filedWeek: 'week',
   traffic: 'traffic',
   googleCounts: 'usage',
   pastDays: 'days',

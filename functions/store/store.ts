@@ -38,7 +38,7 @@ export interface Store {
   feeds: CollectionOf<'feed'>;
   channels: CollectionOf<'channelState'>;
   posts: CollectionOf<'post'>;
-  /** The starts of the last week that was reported on, and of the last whose use of the quota was filed. */
+  /** The starts of the last week that was reported on, and of the last that was filed. */
   reports: CollectionOf<'reportMark'>;
   ticks: CollectionOf<'tickRecord'>;
   mutes: CollectionOf<'mute'>;
@@ -47,7 +47,7 @@ export interface Store {
   /** By the start of the week, then the target. */
   tallies: CollectionOf<'filedTally'>;
   /** By the start of the week, then the target. */
-  quotaHealth: CollectionOf<'filedQuotaHealth'>;
+  filedWeeks: CollectionOf<'filedTarget'>;
   traffic: CollectionOf<'traffic'>;
   googleCounts: CollectionOf<'googleCounts'>;
   pastDays: CollectionOf<'pastDays'>;
@@ -113,7 +113,7 @@ export function openStore(table: Table, now: () => number, onDamaged: (error: Er
     mutes: collection(PARTITIONS.mute, schemas.mute, PROBES_KEPT_MS, () => ({ until: 0, by: '', reason: '' })),
     incidents: collection(PARTITIONS.incident, schemas.filedIncident, HISTORY_KEPT_MS, none),
     tallies: collection(PARTITIONS.tally, schemas.filedTally, HISTORY_KEPT_MS, none),
-    quotaHealth: collection(PARTITIONS.quotaHealth, usageSchemas.filedQuotaHealth, HISTORY_KEPT_MS, none),
+    filedWeeks: collection(PARTITIONS.filedWeek, usageSchemas.filedTarget, HISTORY_KEPT_MS, none),
     traffic: collection(PARTITIONS.traffic, usageSchemas.traffic, PROBES_KEPT_MS, emptyTraffic),
     googleCounts: collection(PARTITIONS.googleCounts, usageSchemas.googleCounts, PROBES_KEPT_MS, () =>
       noGoogleCounts(),

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import type { GoogleCounts } from '../google/counting.ts';
 import { PROBLEM_KINDS } from '../google/problem.ts';
 import type { CloudState, KeyUse } from '../google/project.ts';
-import type { QuotaHealth } from '../report/quota-health.ts';
+import type { FiledTarget } from '../report/figures.ts';
 import { TIERS } from '../targets/limits.ts';
 import type { PastDays } from '../usage/past-days.ts';
 import type { Traffic } from '../usage/traffic.ts';
@@ -86,21 +86,24 @@ export const traffic: Schema<Traffic> = z.object({
 });
 
 const users = z.array(z.tuple([text, number]));
-export const filedQuotaHealth: Schema<{ target: string; health: QuotaHealth } | null> = z.object({
-  target: text,
-  health: z.object({
-    source: z.enum(['google', 'applications']),
-    days: z.array(maybeNumber),
-    peakRequests: number,
-    peakShare: maybeNumber,
-    peakRpm: maybeNumber,
-    peakTpm: maybeNumber,
-    lacksMinutes: flag,
-    inputTokens: number,
-    refusals: number,
-    growth: maybeNumber,
-    reachesLimitAt: maybeNumber,
-    services: users,
-    keys: users,
-  }),
+export const filedTarget: Schema<FiledTarget | null> = z.object({
+  id: text,
+  limits: z.object({ rpd: z.union([number, z.enum(['unknown', 'unlimited'])]), rpm: maybeNumber, tpm: maybeNumber }),
+  quota: z.nullable(
+    z.object({
+      source: z.enum(['google', 'applications']),
+      days: z.array(maybeNumber),
+      peakRequests: number,
+      peakShare: maybeNumber,
+      peakRpm: maybeNumber,
+      peakTpm: maybeNumber,
+      lacksMinutes: flag,
+      inputTokens: number,
+      refusals: number,
+      growth: maybeNumber,
+      reachesLimitAt: maybeNumber,
+      services: users,
+      keys: users,
+    }),
+  ),
 });

@@ -47,7 +47,7 @@ export function riskOf({ usage, isWarned }: QuotaOutlook): 'spent' | 'running_ou
 
 /** No fault is known, but the day's quota is gone or may go. */
 export function isAtRisk(status: TargetStatus & QuotaOutlook): boolean {
-  return status.cause === null && riskOf(status) !== undefined;
+  return (status.cause === null || isBlind(status)) && riskOf(status) !== undefined;
 }
 
 /** Faults first, then the quotas that are most at risk. */

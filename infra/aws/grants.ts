@@ -34,7 +34,7 @@ const SHOWN = [
       'outbox',
       'incident',
       'tally',
-      'quotaHealth',
+      'filedWeek',
       'dashboard',
     ] as const
   ).map((kind) => PARTITIONS[kind]),

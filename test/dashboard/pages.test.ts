@@ -5,7 +5,7 @@ import { DAY } from '../../functions/common/time.ts';
 import { reportPage } from '../../functions/report/formats/page.ts';
 import { readReport } from '../../functions/report/report.io.ts';
 import { busyDay, visitor } from '../support/dashboard.ts';
-import { at, FLASH, FREE, LITE, MONITOR, manyProjects, PAID, Story, shop, words } from '../support/story.ts';
+import { at, configOf, FLASH, FREE, LITE, MONITOR, manyProjects, PAID, Story, shop, words } from '../support/story.ts';
 import { cloudStory, servedBy, steady } from '../support/usage.ts';
 
 const rowsOf = (source) => [...source.matchAll(/id="row-([^"]+)"/g)].map(([, id]) => decodeURIComponent(id));
@@ -129,6 +129,14 @@ it('the monitor’s own dead key is blindness, not an outage', async () => {
   expect(await metricsOf(story)).not.toMatch(/^quota_canary_failing/m);
 });
 
+it('a quota that is running out is at risk, even while the monitor’s own key is dead', async () => {
+  const story = cloudStory({ traffic: [steady(3), { from: '10:30', until: '20:00', perMinute: 60 }] });
+  story.secrets.set('KEY_shop', 'revoked');
+  await story.until('12:30');
+  expect(await (await visitor(story)).text('/')).toMatch(/1 daily quota is at risk.*The monitor cannot see 1 target/);
+  expect(await story.say('status')).toMatch(/1 daily quota is at risk.\n.*runs out at about.*key refused/);
+});
+
 it('a table that cannot be read gives a page that says so', async () => {
   const story = await new Story().until('10:05');
   const { get } = await visitor(story);
@@ -170,7 +178,7 @@ it('the Slack report links to its page, which is the page of "report --html"', a
     expect((await get(`/reports/${day}`)).status).toBe(404);
 });
 
-it('a past report keeps its usage figures once the days behind them have gone', async () => {
+it('a past report keeps its targets, limits and usage, whatever has changed or gone since', async () => {
   const story = await cloudStory({
     traffic: [steady(3)],
     start: '2027-01-11T06:00Z',
@@ -185,8 +193,11 @@ it('a past report keeps its usage figures once the days behind them have gone', 
     7,
     expect.stringContaining('43%'),
   ]);
+  story.configure(configOf({ later: { models: { [LITE]: FREE } } }));
   story.clock.skip(60 * DAY);
-  expect(await reportOf()).toEqual([quota, expect.stringContaining('43%')]);
+  const [keptQuota, keptPage] = await reportOf();
+  expect([keptQuota, keptPage]).toEqual([quota, expect.stringMatching(/shop\/.*4,\d+ of 10,000/)]);
+  expect(keptPage).not.toMatch(/later\/|lacks some/);
 });
 
 it('a surge is not fine, and nor is a warned quota whose figures then stop', async () => {

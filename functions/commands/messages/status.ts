@@ -71,9 +71,9 @@ export function stateOf(status: TargetStatus, zone: string, now: number): string
 }
 
 export function statusLine(status: TargetStatus & { usage?: Usage | null }, zone: string, now: number): string {
-  const { target, condition, usage } = status;
+  const { target, usage } = status;
   const quota = usage
-    ? [usageBar(usage), condition !== 'failing' && briefForecast(usage, zone, now)].filter(Boolean)
+    ? [usageBar(usage), shownAs(status) !== 'failing' && briefForecast(usage, zone, now)].filter(Boolean)
     : [];
   const icon = isAtRisk(status) ? ICONS.ramping : ICONS[shownAs(status)];
   const elsewhere = status.failsElsewhere && '· *this model is failing in other projects*';

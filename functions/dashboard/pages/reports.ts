@@ -19,8 +19,8 @@ export function reportsPage(weeks: Period[], zone: string): Page {
 }
 
 export function weekPage(report: WeeklyReport, now: number): Page {
-  const isPastUsage = now - report.week.from > DAYS_KEPT * DAY;
+  const isPastUsage = now - report.week.from > DAYS_KEPT * DAY && report.targets.every(({ history }) => !history.filed);
   const content = html`<div class="card">${reportHtml(report)}
-${isPastUsage && html`<p class="dim">Daily usage is kept for ${DAYS_KEPT} days, so this report lacks some or all of it.</p>`}</div>`;
+${isPastUsage && html`<p class="dim">No summary of this week’s usage was kept, so the report lacks some or all of it.</p>`}</div>`;
   return { title: titleOf(report), section: 'Reports', content };
 }
