@@ -5,7 +5,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/programs/**'],
-    tags: [{ name: 'large', description: 'Simulates a large fleet, or many runs to check a figure.' }],
+    tags: [{ name: 'slow', description: 'Plays a large fleet or many runs, or waits long on the real clock.' }],
     testTimeout: 170_000,
     hookTimeout: 60_000,
     // A wait ends as soon as its condition holds, so only a failing test feels this.

@@ -139,13 +139,13 @@ async function pageAll(desk, count, slackHandle) {
   return { slack: world.slack, log: () => lambdas.map((lambda) => lambda.log).join('') };
 }
 
-it('on the built workers, a Slack that hangs holds up no page and no webhook', async ({ desk }) => {
+it('on the built workers, a Slack that hangs holds up no page and no webhook', { tags: 'slow' }, async ({ desk }) => {
   const { log } = await pageAll(desk, 12, () => new Promise(() => undefined));
   expect(log()).not.toMatch(/timeout/i);
   await eventually(log).toContain('earlier sends have had no reply');
 });
 
-it('on the built workers, a Slack that is only busy gets each alert once', { tags: 'large' }, async ({ desk }) => {
+it('on the built workers, a Slack that is only busy gets each alert once', { tags: 'slow' }, async ({ desk }) => {
   const { slack } = await pageAll(desk, 30, (answer) => sleep(400).then(answer));
   await eventually(() => new Set(slack.messages.map(({ channel }) => channel)).size).toBe(30);
   expect(slack.messages).toHaveLength(30);

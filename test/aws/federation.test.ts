@@ -110,7 +110,7 @@ it('with no cloudProject, the worker runs without the code that signs in or read
 });
 
 it('the built worker probes Vertex AI by federation, renews its token, and names the location that works', {
-  timeout: 90_000,
+  tags: 'slow',
 }, async ({ desk }) => {
   const { world, aws, lambda, run } = await deploy(desk, ON_VERTEX, {
     google: { identityProvider },

@@ -46,7 +46,7 @@ async function monitorOf(size) {
 }
 
 describe('packs of secrets', () => {
-  it('keep 5,000 projects under 10 calls a second, with every Lambda started cold', { tags: 'large' }, async () => {
+  it('keep 5,000 projects under 10 calls a second, with every Lambda started cold', { tags: 'slow' }, async () => {
     const MINUTES = 15;
     const ssm = await monitorOf(5000);
     const random = seededRandom(1);

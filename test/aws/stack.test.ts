@@ -100,7 +100,7 @@ describe('the stack', () => {
     expect(template.Outputs.Url.Value).toEqual({ 'Fn::Join': ['', ['https://', host]] });
   });
 
-  it('passes cdk-nag in a user’s own app', async () => {
+  it('passes cdk-nag in a user’s own app', { tags: 'slow' }, async () => {
     expect((await synth('test/support/nagged-app.mjs')).stdout).toContain('synthesised');
   });
 });
@@ -252,7 +252,7 @@ it('synth refuses to go on with no config', async () => {
 });
 
 it('a large monitor’s tick packs its secrets within its role, and the public function reads the packs', {
-  tags: 'large',
+  tags: 'slow',
 }, async () => {
   const names = Array.from({ length: 600 }, (_, n) => `p${n}`);
   const projects = Object.fromEntries(names.map((name) => [name, { models: { [FLASH]: PAID } }]));

@@ -121,7 +121,7 @@ describe('run', () => {
   });
 });
 
-it('start with no config says so, and plays the demo', async ({ desk }) => {
+it('start with no config says so, and plays the demo', { tags: 'slow' }, async ({ desk }) => {
   const { code, out, err } = await desk.run(['start']);
   expect([code, err]).toEqual([0, '']);
   expect(out).toMatch(

@@ -15,9 +15,9 @@ async function connect(desk, faults) {
   return world;
 }
 
-it('run renews an expired token in silence, and its one alert names the location that works', {
-  timeout: 90_000,
-}, async ({ desk }) => {
+it('run renews an expired token in silence, and its one alert names the location that works', { tags: 'slow' }, async ({
+  desk,
+}) => {
   const world = await connect(desk, [BUSY_REGION]);
   const signIns = expireOnce(world);
   desk.start(['run', '--port', '0']);

@@ -74,7 +74,7 @@ it('waits as long as a receiver asks, and follows no redirect', async () => {
   expect(story.webhook.events[0].at - story.all('failure')[0].at).toBe(600_000);
 });
 
-it('gets 150 pages through PagerDuty’s rate limit', { tags: 'large' }, async () => {
+it('gets 150 pages through PagerDuty’s rate limit', { tags: 'slow' }, async () => {
   const projects = Object.fromEntries(
     Object.entries(manyProjects(150)).map(([name, project]) => [name, { ...project, notify: 'page' }]),
   );

@@ -6,7 +6,7 @@ import { configOf, FLASH, FREE, manyProjects, PAID } from '../support/story.ts';
 
 it.each([PAID, FREE])(
   'the cost model is within 15% of what the jobs are counted to do, at %j',
-  { tags: 'large' },
+  { tags: 'slow' },
   async (limits) => {
     const projects = manyProjects(5, { [FLASH]: limits });
     const counted = await countedMonth(projects);
@@ -20,7 +20,7 @@ it('20 targets at 10,000 requests a day cost under $3 a month', () => {
   expect(sum(Object.values(monthlyAwsCost(monthlyBilled(configOf(manyProjects(20)).targets))))).toBeLessThan(3);
 });
 
-it('the cost of reading usage is within 15% of what is counted, at Google and on AWS', { tags: 'large' }, async () => {
+it('the cost of reading usage is within 15% of what is counted, at Google and on AWS', { tags: 'slow' }, async () => {
   const { counted, planned } = await countedReads([2, 1]);
   expect([planned.aws / counted.aws, planned.google / counted.google]).toEqual([
     expect.closeTo(1, 0.52),

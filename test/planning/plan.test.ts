@@ -17,7 +17,7 @@ it.each([
   ['daily', 'rpd', 1, 1],
 ])(
   'the time that plan gives for %s (%s, share %d, %i projects) is within a fifth of what a simulation takes',
-  { tags: 'large' },
+  { tags: 'slow' },
   async (name, cause, share, count) => {
     const projects = manyProjects(count);
     const random = seededRandom(9);

@@ -6,7 +6,7 @@ import { cloudStory, ID, steady, TIER_1 } from '../support/usage.ts';
 
 const [SPENT_DAY, LARGE_REQUESTS, CRON] = Object.keys(HIDDEN_LIMITS);
 
-describe.each(QUIRKS)('by Google’s figures alone, where they behave as %j', (quirks) => {
+describe.each(QUIRKS)('by Google’s figures alone, where they behave as %j', { tags: 'slow' }, (quirks) => {
   it.each(Object.keys(HIDDEN_LIMITS))('%s is in Slack within 8 minutes', async (name) => {
     for (const offset of [0, 75, 150, 235]) expect(await secondsToAlert(name, quirks, offset)).toBeLessThan(480);
   });

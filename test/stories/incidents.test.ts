@@ -180,7 +180,7 @@ describe('an overload', () => {
     expect(story.slack.messages).toEqual([]);
   });
 
-  it('that is partial flaps in at most one spell in ten, and then in its thread', { tags: 'large' }, async () => {
+  it('that is partial flaps in at most one spell in ten, and then in its thread', { tags: 'slow' }, async () => {
     const faults = [{ cause: 'overloaded', from: '10:10', until: '12:00', share: 0.75 }];
     const stories = [];
     for (let seed = 1; seed <= 20; seed++)
@@ -319,7 +319,7 @@ describe('delivery', () => {
     expect(story.alerts.map(({ channel }) => channel)).toEqual(['C0B']);
   });
 
-  it('sums up a storm of 200 projects, within Slack’s rate limit', { tags: 'large' }, async () => {
+  it('sums up a storm of 200 projects, within Slack’s rate limit', { tags: 'slow' }, async () => {
     const story = await new Story({
       projects: manyProjects(200),
       faults: [{ cause: 'billing', from: '10:05', until: '10:20' }],

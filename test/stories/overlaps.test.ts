@@ -5,7 +5,9 @@ import { at, FLASH, FREE, LITE, PAID, Story, shop, words } from '../support/stor
 const withLite = (limits) => ({ shop: { models: { [FLASH]: PAID, [LITE]: limits } } });
 const about = (story, event, cause) => story.all(event).filter((one) => one.cause === cause);
 
-it('a project’s fault ends, and is announced when it returns, whatever another model is meeting', async () => {
+it('a project’s fault ends, and is announced when it returns, whatever another model is meeting', {
+  tags: 'slow',
+}, async () => {
   const own = fc.constantFrom('auth', 'billing', 'spend_window', 'permission');
   const other = fc.constantFrom('no_quota', 'rpd', 'rpm', 'overloaded', 'model_not_found', undefined);
   const property = fc.asyncProperty(

@@ -153,7 +153,7 @@ it('logs each transition with its reason', async () => {
   ]);
 });
 
-it('a 503 spell across 500 projects puts under 200 write units a second on any item', { tags: 'large' }, async () => {
+it('a 503 spell across 500 projects puts under 200 write units a second on any item', { tags: 'slow' }, async () => {
   const table = new MeteredTable();
   const faults = [{ cause: 'overloaded', share: 0.9, from: '10:04', until: '10:14' }];
   const story = new Story({ table, projects: manyProjects(500), faults });
