@@ -92,7 +92,7 @@ it('a table that fails stops no send, and one that hangs holds back no result', 
 });
 
 /** Has the built workers find a spent quota in each of some paged projects, taking jobs as SQS would hand them out. */
-async function pageAll(desk, count, slackHandle) {
+async function pageAll(desk, count, { slackHandle = (answer) => answer(), webhookOutage }) {
   const projects = Array.from({ length: count }, (_, n) => [
     `p${n}`,
     { notify: 'page', channel: `C0TEAM${n}`, models: { [FLASH]: PAID } },
@@ -101,6 +101,7 @@ async function pageAll(desk, count, slackHandle) {
   const handle = world.slack.handle.bind(world.slack);
   world.slack.handle = (...request) => slackHandle(() => handle(...request));
   const { pagerDuty, webhook, settings } = await startReceivers(desk);
+  webhook.outage = webhookOutage;
   const aws = desk.keep(await startAws(desk.keep(await startDatabase()).endpoint));
   const read = (name) => readFileSync(join(desk.folder, name), 'utf8');
   for (const [name, Value] of Object.entries(parse(read('.env') + settings)))
@@ -133,20 +134,28 @@ async function pageAll(desk, count, slackHandle) {
   desk.keep({ close: () => clearInterval(poller) });
   await eventually(() => [pagerDuty.open.size, webhook.events.length, aws.published.length]).toEqual([
     count,
-    count,
+    webhookOutage ? 0 : count,
     count,
   ]);
   return { slack: world.slack, log: () => lambdas.map((lambda) => lambda.log).join('') };
 }
 
 it('on the built workers, a Slack that hangs holds up no page and no webhook', { tags: 'slow' }, async ({ desk }) => {
-  const { log } = await pageAll(desk, 12, () => new Promise(() => undefined));
+  const { log } = await pageAll(desk, 12, { slackHandle: () => new Promise(() => undefined) });
   expect(log()).not.toMatch(/timeout/i);
   await eventually(log).toContain('earlier sends have had no reply');
 });
 
 it('on the built workers, a Slack that is only busy gets each alert once', { tags: 'slow' }, async ({ desk }) => {
-  const { slack } = await pageAll(desk, 30, (answer) => sleep(400).then(answer));
+  const { slack } = await pageAll(desk, 30, { slackHandle: (answer) => sleep(400).then(answer) });
   await eventually(() => new Set(slack.messages.map(({ channel }) => channel)).size).toBe(30);
   expect(slack.messages).toHaveLength(30);
+});
+
+it('on the built workers, a webhook that hangs is kept to its share, and Slack gets every alert', {
+  tags: 'slow',
+}, async ({ desk }) => {
+  const { slack, log } = await pageAll(desk, 12, { webhookOutage: new Promise(() => undefined) });
+  await eventually(() => slack.messages.length).toBe(12);
+  await eventually(log).toContain('"send to webhook","error":"not sent yet');
 });

@@ -213,6 +213,15 @@ it('answers at the gate a caller that reads nothing until it has sent all, and t
   expect(await text(socket)).toMatch(/^HTTP\/1.1 429.*paused \(rpd\)/s);
 });
 
+it('gates a call whose body starts with a byte-order mark, wherever it names its model', async ({ desk }) => {
+  const { post } = await between(desk, (_, response) => refuse(response, 'rpd'));
+  await (await post(GENERATE)).text();
+  for (const body of [{ model: FLASH }, { messages: [], model: FLASH }]) {
+    const held = await post('/v1beta/openai/chat/completions', `\ufeff${JSON.stringify(body)}`);
+    expect(await held.text()).toContain('paused (rpd)');
+  }
+});
+
 it('reads a refusal that a gateway has compressed', async ({ desk }) => {
   let reached = 0;
   const { post } = await between(
